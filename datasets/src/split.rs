@@ -1,0 +1,84 @@
+//! One division of a data set.
+
+use std::sync::Arc;
+
+use crate::{Dataset, Example, Schema};
+
+/// Some rows of a data set, in order. A row may occur more than once.
+#[derive(Clone, Debug)]
+pub struct Part {
+    data: Arc<Dataset>,
+    rows: Vec<u32>,
+}
+
+impl Part {
+    pub(crate) fn new(data: &Arc<Dataset>, rows: Vec<u32>) -> Self {
+        Self { data: Arc::clone(data), rows }
+    }
+
+    pub fn len(&self) -> usize {
+        self.rows.len()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.rows.is_empty()
+    }
+
+    pub fn iter(&self) -> impl ExactSizeIterator<Item = &Example> + Clone {
+        self.rows.iter().map(|&row| &self.data.examples()[row as usize])
+    }
+
+    /// The first `count` examples, or all if there are fewer.
+    pub fn first(&self, count: usize) -> Self {
+        Self::new(&self.data, self.rows[..count.min(self.len())].to_vec())
+    }
+
+    pub fn schema(&self) -> &Schema {
+        &self.data.schema
+    }
+
+    pub(crate) fn data(&self) -> &Arc<Dataset> {
+        &self.data
+    }
+
+    pub(crate) fn rows(&self) -> &[u32] {
+        &self.rows
+    }
+
+    fn digests(&self) -> Vec<u128> {
+        let digests = self.data.digests();
+        self.rows.iter().map(|&row| digests[row as usize]).collect()
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Split {
+    pub train: Part,
+    /// Validation examples, which a learner may use to make choices. Often empty.
+    pub dev: Part,
+    pub test: Part,
+}
+
+impl Split {
+    /// Identifies the examples of each part, whatever file they came from. The order of the
+    /// training examples does not count, so the repeats of a fixed split share one hash.
+    pub fn hash(&self) -> String {
+        let mut train = self.train.digests();
+        train.sort_unstable();
+        hash_lists(&[train, self.dev.digests(), self.test.digests()])
+    }
+
+    /// Identifies the order of the training examples, on which an online learner depends.
+    pub fn order_hash(&self) -> String {
+        hash_lists(&[self.train.digests()])
+    }
+}
+
+fn hash_lists(lists: &[Vec<u128>]) -> String {
+    let mut hasher = blake3::Hasher::new();
+    for list in lists {
+        hasher.update(&(list.len() as u64).to_le_bytes());
+        hasher.update(&list.iter().flat_map(|digest| digest.to_le_bytes()).collect::<Vec<_>>());
+    }
+    hasher.finalize().to_hex()[..16].to_owned()
+}

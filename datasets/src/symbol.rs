@@ -1,0 +1,89 @@
+//! Interned names.
+
+use std::cmp::Ordering;
+use std::fmt;
+use std::sync::{LazyLock, Mutex, PoisonError};
+
+use rustc_hash::FxHashMap;
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
+
+/// A phoneme, word, label, role or feature name.
+///
+/// Inputs and targets share one table, so a learner can copy a symbol that it never saw. Symbols
+/// sort and serialise by name: no result depends on the order in which they were first met.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Symbol(pub(crate) u32);
+
+static NAMES: LazyLock<boxcar::Vec<&'static str>> = LazyLock::new(|| boxcar::vec![""]);
+static SYMBOLS: LazyLock<Mutex<FxHashMap<&'static str, Symbol>>> =
+    LazyLock::new(|| Mutex::new(FxHashMap::from_iter([("", Symbol::BLANK)])));
+
+impl Symbol {
+    /// The padding after a sequence, which also marks its end. Its name is empty, so no data holds it.
+    pub const BLANK: Self = Self(0);
+
+    pub fn new(name: &str) -> Self {
+        let mut symbols = SYMBOLS.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(&symbol) = symbols.get(name) {
+            return symbol;
+        }
+        let name: &'static str = Box::leak(name.into());
+        let symbol = Self(NAMES.push(name) as u32);
+        symbols.insert(name, symbol);
+        symbol
+    }
+
+    /// The role of the symbol at `index` in a sequence: `1`, `2` and so on.
+    pub fn position(index: usize) -> Self {
+        static COMMON: LazyLock<[Symbol; 64]> =
+            LazyLock::new(|| std::array::from_fn(|index| Symbol::new(&(index + 1).to_string())));
+        COMMON.get(index).copied().unwrap_or_else(|| Self::new(&(index + 1).to_string()))
+    }
+
+    pub fn name(self) -> &'static str {
+        NAMES[self.0 as usize]
+    }
+}
+
+impl From<&str> for Symbol {
+    fn from(name: &str) -> Self {
+        Self::new(name)
+    }
+}
+
+impl Ord for Symbol {
+    fn cmp(&self, other: &Self) -> Ordering {
+        if self == other { Ordering::Equal } else { self.name().cmp(other.name()) }
+    }
+}
+
+impl PartialOrd for Symbol {
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        Some(self.cmp(other))
+    }
+}
+
+/// Shows the blank as `$`, as Ling and his colleagues do.
+impl fmt::Display for Symbol {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.pad(if *self == Self::BLANK { "$" } else { self.name() })
+    }
+}
+
+impl fmt::Debug for Symbol {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        fmt::Debug::fmt(self.name(), formatter)
+    }
+}
+
+impl Serialize for Symbol {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_str(self.name())
+    }
+}
+
+impl<'de> Deserialize<'de> for Symbol {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        String::deserialize(deserializer).map(|name| Self::new(&name))
+    }
+}

@@ -1,0 +1,240 @@
+//! A cell: one learner, fitted once on one split.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use wugbench_datasets::{Generator, Overlap, Representation, Split, generator};
+use wugbench_learners::{Family, Options};
+
+/// All that a cell's result depends on, apart from code.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Key {
+    pub split: String,
+    /// The hash of the training examples in their order.
+    pub order: String,
+    pub representation: Representation,
+    pub learner: String,
+    /// Every option's value. With several sets, the cell chooses one on validation data.
+    pub candidates: Vec<Options>,
+    pub seed: u64,
+    pub repeat: usize,
+    /// Counts the fits on one split under `--seeds`.
+    pub refit: usize,
+}
+
+impl Key {
+    /// The key of a first repeat with seed 0.
+    pub fn new(split: &Split, representation: Representation, learner: &str, options: Options) -> Self {
+        let (order, learner) = (split.order_hash(), learner.to_owned());
+        Self {
+            split: split.hash(),
+            order,
+            representation,
+            learner,
+            candidates: vec![options],
+            seed: 0,
+            repeat: 0,
+            refit: 0,
+        }
+    }
+
+    fn text(&self) -> String {
+        serde_json::to_string(self).expect("a key is JSON")
+    }
+
+    pub fn generator(&self) -> Generator {
+        generator(&self.text(), &[])
+    }
+
+    /// The name of the cell's file. With the code's fingerprint in it, edited code meets no old cell.
+    pub(crate) fn id(&self, fingerprint: &str) -> String {
+        crate::short_hash((self.text() + fingerprint).as_bytes())
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Status {
+    #[default]
+    Ok,
+    /// The learner cannot serve this data.
+    Skipped,
+    Failed,
+    Timeout,
+}
+
+impl Status {
+    pub fn is_fault(self) -> bool {
+        matches!(self, Self::Failed | Self::Timeout)
+    }
+}
+
+impl std::fmt::Display for Status {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        formatter.pad(&format!("{self:?}").to_lowercase())
+    }
+}
+
+/// Accuracy on some of the test examples.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Subset {
+    pub n: usize,
+    /// Absent where `n` is 0.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub accuracy: Option<f64>,
+}
+
+/// A model between two epochs. Its accuracies are on at most the first 300 examples of each part.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Checkpoint {
+    pub epoch: usize,
+    pub loss: f64,
+    pub train_accuracy: f64,
+    pub test_accuracy: f64,
+}
+
+/// In seconds.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Timing {
+    /// All work from examples to model: encoding, any tuning, and every thread and child process.
+    pub fit_cpu_s: f64,
+    pub fit_wall_s: f64,
+    /// For the whole test part.
+    pub predict_cpu_s: f64,
+    /// Wall time until an external learner was ready. It is no part of the fit.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub startup_s: Option<f64>,
+}
+
+/// Fractions of whole answers, unless stated. All are absent if a cell did not run.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct Scores {
+    /// Absent for imported predictions.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub train_accuracy: Option<f64>,
+    /// The answers equal to the main answer.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub test_accuracy: Option<f64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub test_error: Option<f64>,
+    /// The answers equal to any accepted one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub lenient_accuracy: Option<f64>,
+    /// The share of single outputs that are right, where the target is a fixed set of outputs.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub output_accuracy: Option<f64>,
+    /// The mean Levenshtein distance from the main answer, in symbols, where answers are strings.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub edit_distance: Option<f64>,
+    pub by_tag: BTreeMap<String, Subset>,
+    /// By what training showed: `item_seen`, `item_unseen`, and the same for `group` and `tagset`.
+    pub by_overlap: BTreeMap<String, Subset>,
+}
+
+/// What came of a cell, but for the predictions themselves.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Outcome {
+    pub status: Status,
+    /// Why the status is not `ok`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub reason: Option<String>,
+    #[serde(flatten)]
+    pub scores: Scores,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub overlap: Option<Overlap>,
+    /// Which test examples were right: bit `i % 8` of byte `i / 8`, in hexadecimal.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub hits: String,
+    /// A hash of the test predictions, which are in the cell's own file.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub predictions_hash: String,
+    /// The training curve of a learner that has epochs.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub curve: Vec<Checkpoint>,
+    /// Under `tune`, the validation accuracy of each set of options. The first of the best won.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub tuning: Vec<Trial>,
+    /// The family that an external learner claims.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub claimed_family: Option<Family>,
+    /// Absent for imported predictions.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub timing: Option<Timing>,
+    pub provenance: CellProvenance,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Trial {
+    pub options: Options,
+    pub accuracy: f64,
+}
+
+impl Trial {
+    pub(crate) fn winner(trials: &[Self]) -> Option<&Options> {
+        trials.iter().min_by(|a, b| b.accuracy.total_cmp(&a.accuracy)).map(|trial| &trial.options)
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct CellProvenance {
+    /// The name of the cell's file.
+    pub cell: String,
+    pub machine: String,
+    pub jobs: usize,
+}
+
+impl Outcome {
+    /// Whether each of the `count` test examples was right.
+    pub fn hits(&self, count: usize) -> impl Iterator<Item = bool> + use<> {
+        let bytes = hex::decode(&self.hits).unwrap_or_default();
+        (0..count.min(8 * bytes.len())).map(move |index| bytes[index / 8] >> (index % 8) & 1 == 1)
+    }
+}
+
+/// A cell's file.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Cell {
+    pub format: u32,
+    pub key: Key,
+    pub outcome: Outcome,
+    /// One answer for each test example, as people write it.
+    pub predictions: Vec<String>,
+    /// The files that an external learner says it is made of, with their hashes.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub made_of: BTreeMap<PathBuf, String>,
+}
+
+impl Cell {
+    pub(crate) fn new(key: &Key, outcome: Outcome, predictions: Vec<String>) -> Self {
+        Self { format: crate::FORMAT, key: key.clone(), outcome, predictions, made_of: BTreeMap::new() }
+    }
+
+    pub(crate) fn without_result(key: &Key, status: Status, reason: String) -> Self {
+        Self::new(key, Outcome { status, reason: Some(reason), ..Outcome::default() }, Vec::new())
+    }
+
+    pub(crate) fn hash_predictions(predictions: &[String]) -> String {
+        crate::short_hash(predictions.join("\n").as_bytes())
+    }
+
+    /// Whether the predictions, the hits and the accuracy belong together.
+    pub(crate) fn is_intact(&self) -> bool {
+        let (outcome, count) = (&self.outcome, self.predictions.len());
+        let accuracy = outcome.hits(count).filter(|&hit| hit).count() as f64 / count as f64;
+        outcome.status != Status::Ok
+            || (Self::hash_predictions(&self.predictions) == outcome.predictions_hash
+                && outcome.scores.test_accuracy == Some(accuracy))
+    }
+}
+
+/// A test example as the report shows it. The cells of one split share a list of them.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Item {
+    pub input: String,
+    pub answer: String,
+    pub tags: Vec<String>,
+    pub seen: wugbench_datasets::Seen,
+}

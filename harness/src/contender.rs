@@ -1,0 +1,132 @@
+//! A learner as the user names it: `spa`, `spa:m=5`, or the sweep `spa:m=[1,2,5]`.
+
+use std::str::FromStr;
+
+use anyhow::{Context, Result, bail, ensure};
+use itertools::Itertools;
+use serde::de::{Deserialize, Deserializer, Error};
+use serde_json::Value;
+use wugbench_learners::Options;
+
+const MOST_VARIANTS: usize = 10_000;
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Contender {
+    pub name: String,
+    /// A list stands for each of its values.
+    pub options: Options,
+    /// Whether to choose among the listed values, and not to report each. `None` follows `--tune`.
+    pub tune: Option<bool>,
+}
+
+/// Splits at a separator outside brackets and quotes.
+fn split_outside_brackets(text: &str, separator: char) -> impl Iterator<Item = &str> {
+    let (mut depth, mut quoted) = (0, false);
+    text.split(move |letter| {
+        quoted ^= letter == '"';
+        depth += if quoted { 0 } else { i32::from(letter == '[') - i32::from(letter == ']') };
+        letter == separator && depth == 0 && !quoted
+    })
+    .map(str::trim)
+}
+
+/// JSON where the text is JSON, and otherwise the text itself.
+fn parse_value(text: &str) -> Value {
+    match (serde_json::from_str(text), text.strip_prefix('[').and_then(|text| text.strip_suffix(']'))) {
+        (Ok(value), _) => value,
+        (Err(_), Some(list)) => split_outside_brackets(list, ',').map(parse_value).collect(),
+        // People also write `.5`.
+        (Err(_), None) => text
+            .parse()
+            .ok()
+            .and_then(serde_json::Number::from_f64)
+            .map_or_else(|| text.into(), Value::Number),
+    }
+}
+
+fn write_value(value: &Value) -> String {
+    match value {
+        Value::String(text) => text.clone(),
+        Value::Array(values) => format!("[{}]", values.iter().map(write_value).join(",")),
+        other => other.to_string(),
+    }
+}
+
+impl FromStr for Contender {
+    type Err = anyhow::Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        let mut parts = split_outside_brackets(text, ':');
+        let name = parts.next().unwrap_or_default().to_owned();
+        ensure!(!name.is_empty(), "a learner's name is empty; write, say, spa,snow");
+        let mut options = Options::new();
+        for part in parts {
+            let (option, value) = part
+                .split_once('=')
+                .with_context(|| format!("`{part}` lacks a value; write {name}:OPTION=VALUE"))?;
+            ensure!(
+                options.insert(option.trim().to_owned(), parse_value(value.trim())).is_none(),
+                "`{text}` sets `{option}` twice"
+            );
+        }
+        Self::new(name, options)
+    }
+}
+
+impl Contender {
+    fn new(name: String, mut options: Options) -> Result<Self> {
+        let tune = options
+            .remove("tune")
+            .map(|tune| tune.as_bool().context("`tune` is true or false"))
+            .transpose()?;
+        Ok(Self { name, options, tune })
+    }
+
+    pub fn named(name: &str) -> Self {
+        Self { name: name.to_owned(), options: Options::new(), tune: None }
+    }
+
+    /// Reads a list that commas separate.
+    pub fn parse_list(text: &str) -> Result<Vec<Self>> {
+        split_outside_brackets(text, ',').map(str::parse).collect()
+    }
+
+    /// Each combination of the listed values.
+    pub fn variants(&self) -> Result<Vec<Options>> {
+        let mut variants = vec![Options::new()];
+        for (option, value) in &self.options {
+            let values = value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice);
+            ensure!(!values.is_empty(), "{}:{option} lists no value", self.name);
+            if variants.len() * values.len() > MOST_VARIANTS {
+                bail!("the sweep of `{}` is over the limit of {MOST_VARIANTS} combinations", self.name);
+            }
+            let extend = |(variant, value): (&Options, &Value)| {
+                variant.clone().into_iter().chain([(option.clone(), value.clone())]).collect()
+            };
+            variants = variants.iter().cartesian_product(values).map(extend).collect();
+        }
+        Ok(variants)
+    }
+
+    /// The name with some options, as the command line takes it.
+    pub fn label(&self, options: &Options) -> String {
+        options.iter().fold(self.name.clone(), |label, (option, value)| {
+            format!("{label}:{option}={}", write_value(value))
+        })
+    }
+}
+
+/// In an experiment file: the command line's string, or a table with `name` and the options.
+impl<'de> Deserialize<'de> for Contender {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        match Value::deserialize(deserializer)? {
+            Value::String(text) => text.parse(),
+            Value::Object(mut options) => match options.remove("name") {
+                Some(Value::String(name)) => Self::new(name, options),
+                _ => Err(anyhow::anyhow!("a learner's table needs a `name`")),
+            },
+            _ => Err(anyhow::anyhow!("a learner is a string or a table")),
+        }
+        .map_err(D::Error::custom)
+    }
+}

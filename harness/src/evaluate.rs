@@ -1,0 +1,155 @@
+//! The cell function: encode, fit, predict and score.
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+use anyhow::{Context, Result, anyhow, ensure};
+use wugbench_datasets::{Answer, Input, Part, Protocol, Sampling, Split};
+use wugbench_learners::{Epoch, Examples, FitContext, Learner, Model, Options, TrainSet, Unsupported};
+
+use crate::cell::{Cell, Checkpoint, Key, Status, Timing, Trial};
+use crate::clock::Stopwatch;
+use crate::external::TimedOut;
+use crate::scoring::{accuracy, score};
+
+/// The examples of each part that a training curve is scored on.
+const CURVE_EXAMPLES: usize = 300;
+/// Each checkpoint comes at this many times the epochs of the last.
+const CURVE_SPACING: f64 = 1.4;
+/// The share of training that `tune` validates on, if the split has no validation part.
+const TUNING_SHARE: f64 = 0.2;
+
+/// Makes a learner from its options. Its time is start-up, and no part of the fit.
+pub type Build<'a> = &'a dyn Fn(&Options) -> Result<Box<dyn Learner>>;
+
+/// Computes a cell. An error or a panic of the learner becomes the cell's status and reason.
+pub fn evaluate(key: &Key, split: &Split, build: Build) -> Cell {
+    without_panic(|| Evaluation { key, split, build, startup: Stopwatch::default() }.run()).unwrap_or_else(
+        |error| {
+            let status = match &error {
+                error if error.is::<Unsupported>() => Status::Skipped,
+                error if error.is::<TimedOut>() => Status::Timeout,
+                _ => Status::Failed,
+            };
+            Cell::without_result(key, status, format!("{error:#}"))
+        },
+    )
+}
+
+pub(crate) fn without_panic<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
+    catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|panic| {
+        let message =
+            panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
+        Err(anyhow!("the learner panicked: {}", message.unwrap_or("no message")))
+    })
+}
+
+pub(crate) fn predict(model: &dyn Model, inputs: &[Input]) -> Result<Vec<Answer>> {
+    let answers = model.predict(inputs)?;
+    ensure!(
+        answers.len() == inputs.len(),
+        "the model gave {} answers for {} inputs",
+        answers.len(),
+        inputs.len()
+    );
+    Ok(answers)
+}
+
+/// In pieces, so that the answers to a large training set are never all in memory.
+fn accuracy_on(model: &dyn Model, inputs: &[Input], targets: &[Answer]) -> Result<f64> {
+    const PIECE: usize = 100_000;
+    let mut right = 0.0;
+    for (inputs, targets) in inputs.chunks(PIECE).zip(targets.chunks(PIECE)) {
+        right += (accuracy(&predict(model, inputs)?, targets) * inputs.len() as f64).round();
+    }
+    Ok(right / inputs.len() as f64)
+}
+
+struct Evaluation<'a> {
+    key: &'a Key,
+    split: &'a Split,
+    build: Build<'a>,
+    startup: Stopwatch,
+}
+
+impl Evaluation<'_> {
+    fn run(mut self) -> Result<Cell> {
+        let (mut fitting, mut observing, mut predicting) = <(Stopwatch, Stopwatch, Stopwatch)>::default();
+        let mut curve = Vec::new();
+        let (tuning, train, model) = fitting.time(|| -> Result<_> {
+            let tuning = self.tune()?;
+            let options =
+                Trial::winner(&tuning).or(self.key.candidates.first()).context("the key has no options")?;
+            let learner = self.start(options)?;
+            let train = self.train_set(&self.split.train, &self.split.dev);
+            let mut observer = |epoch: &Epoch| observing.time(|| self.observe(epoch, &mut curve));
+            let model =
+                learner.fit(&train, &mut FitContext::new(self.key.generator()).observed_by(&mut observer))?;
+            Ok((tuning, train, model))
+        })?;
+        let answers = predicting.time(|| predict(&*model, &self.encode(&self.split.test).inputs))?;
+        let train_accuracy = accuracy_on(&*model, &train.inputs, &train.targets)?;
+        drop((train, model));
+
+        let fitting = fitting.without(observing).without(self.startup);
+        let mut cell = score(self.key, self.split, &answers);
+        let outcome = &mut cell.outcome;
+        (outcome.scores.train_accuracy, outcome.curve, outcome.tuning) =
+            (Some(train_accuracy), curve, tuning);
+        outcome.timing = Some(Timing {
+            fit_cpu_s: fitting.cpu_seconds(),
+            fit_wall_s: fitting.wall_seconds(),
+            predict_cpu_s: predicting.cpu_seconds(),
+            startup_s: Some(self.startup.wall_seconds()),
+        });
+        Ok(cell)
+    }
+
+    fn start(&mut self, options: &Options) -> Result<Box<dyn Learner>> {
+        self.startup.time(|| (self.build)(options))
+    }
+
+    fn encode(&self, part: &Part) -> Examples {
+        Examples::encode(part.iter(), part.schema(), self.key.representation)
+    }
+
+    fn train_set(&self, train: &Part, validation: &Part) -> TrainSet {
+        TrainSet::new(self.encode(train), self.encode(validation), train.schema().clone())
+    }
+
+    /// Scores each set of options on validation data. The test part plays no role.
+    fn tune(&mut self) -> Result<Vec<Trial>> {
+        let (key, Split { train, dev, .. }) = (self.key, self.split);
+        if key.candidates.len() < 2 {
+            return Ok(Vec::new());
+        }
+        let (fitted, validation) = if dev.is_empty() {
+            Protocol::new(Sampling::Disjoint, key.seed).cut_validation(train, TUNING_SHARE, key.repeat)?
+        } else {
+            (train.clone(), dev.clone())
+        };
+        let (train, validation) = (self.train_set(&fitted, dev), self.encode(&validation));
+        let trial = |options: &Options| {
+            let model = self.start(options)?.fit(&train, &mut FitContext::new(key.generator()))?;
+            Ok(Trial {
+                options: options.clone(),
+                accuracy: accuracy_on(&*model, &validation.inputs, &validation.targets)?,
+            })
+        };
+        key.candidates.iter().map(trial).collect()
+    }
+
+    fn observe(&self, epoch: &Epoch, curve: &mut Vec<Checkpoint>) -> Result<()> {
+        ensure!(epoch.loss.is_finite(), "the loss became NaN or infinite in epoch {}", epoch.number);
+        let due = curve.last().map_or(0.0, |last| last.epoch as f64 * CURVE_SPACING);
+        if epoch.number as f64 >= due || epoch.number == epoch.of {
+            let model = (epoch.model)();
+            let on = |part: &Part| {
+                let examples = self.encode(&part.first(CURVE_EXAMPLES));
+                accuracy_on(&*model, &examples.inputs, &examples.targets)
+            };
+            let (train_accuracy, test_accuracy) = (on(&self.split.train)?, on(&self.split.test)?);
+            curve.push(Checkpoint { epoch: epoch.number, loss: epoch.loss, train_accuracy, test_accuracy });
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,155 @@
+//! Where a study's examples come from.
+
+use std::convert::Infallible;
+use std::path::{Path, PathBuf};
+use std::str::FromStr;
+
+use anyhow::{Context, Result, ensure};
+use itertools::Itertools;
+use serde::{Deserialize, Serialize};
+use wugbench_datasets::read::{self, File};
+use wugbench_datasets::tasks::Task;
+use wugbench_datasets::{Dataset, Source};
+
+use crate::experiment::DataSettings;
+use crate::sets::Set;
+
+/// A path, or `SET:FILE` for a file of a named set.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(transparent)]
+pub struct Location(PathBuf);
+
+impl FromStr for Location {
+    type Err = Infallible;
+
+    fn from_str(text: &str) -> Result<Self, Infallible> {
+        Ok(Self(text.into()))
+    }
+}
+
+impl Location {
+    fn in_set(&self) -> Option<(&'static Set, &str)> {
+        let (set, file) = self.0.to_str()?.split_once(':')?;
+        Some((Set::named(set).ok()?, file))
+    }
+
+    fn with_path(&self, change: impl FnOnce(&Path) -> PathBuf) -> Self {
+        if self.in_set().is_some() { self.clone() } else { Self(change(&self.0)) }
+    }
+
+    pub fn within(&self, folder: &Path) -> Self {
+        self.with_path(|path| folder.join(path))
+    }
+
+    pub fn name(&self) -> String {
+        let absolute = std::path::absolute(&self.0).unwrap_or_default();
+        match self.in_set() {
+            Some((set, file)) => format!("{}-{file}", set.name),
+            None => absolute.file_stem().unwrap_or_default().to_string_lossy().into_owned(),
+        }
+    }
+
+    fn open(&self) -> Result<File> {
+        if let Some((set, file)) = self.in_set() {
+            return set.open(file);
+        }
+        // Each worker reads the file again, which a pipe does not allow, and a device may never end.
+        let name = self.0.display();
+        ensure!(
+            self.0.metadata().with_context(|| format!("cannot read {name}"))?.is_file(),
+            "{name} is not a regular file"
+        );
+        Ok(File::open(&self.0)?)
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Origin {
+    Task(String),
+    Files { train: Location, test: Option<Location>, dev: Option<Location>, options: read::Options },
+}
+
+impl Origin {
+    /// Each task, file or language that the settings name, with its name.
+    pub fn all(settings: &DataSettings) -> Result<Vec<(String, Self)>> {
+        let options = settings.read_options();
+        let (test, dev) = (settings.test_data.clone(), settings.dev_data.clone());
+        let Some(data) = &settings.data else {
+            ensure!(
+                options == read::Options::default() && test.is_none() && dev.is_none(),
+                "--test-data, --dev-data, --as, --target and the other options for files need --data"
+            );
+            let task = |name: &String| Ok((Task::named(name)?.name.to_owned(), Self::Task(name.clone())));
+            return settings.task.iter().map(task).collect();
+        };
+        let folder = &data.0;
+        if !folder.is_dir() {
+            return Ok(vec![(data.name(), Self::Files { train: data.clone(), test, dev, options })]);
+        }
+        ensure!(
+            test.is_none() && dev.is_none(),
+            "a folder brings its own test and dev files; name them LANGUAGE-test and LANGUAGE-dev"
+        );
+        let entries: Vec<_> = folder
+            .read_dir()
+            .and_then(Iterator::collect)
+            .with_context(|| format!("cannot read {}", folder.display()))?;
+        let files = entries
+            .iter()
+            .filter(|entry| entry.path().is_file())
+            .map(|entry| entry.file_name().to_string_lossy().into_owned());
+        let languages = read::languages(&files.collect_vec());
+        ensure!(!languages.is_empty(), "{} holds no data file", folder.display());
+        let locate = |file: String| Location(folder.join(file));
+        let origin = |read::Language { name, train, dev, test }| {
+            (
+                name,
+                Self::Files {
+                    train: locate(train),
+                    test: test.map(locate),
+                    dev: dev.map(locate),
+                    options: options.clone(),
+                },
+            )
+        };
+        Ok(languages.into_iter().map(origin).collect())
+    }
+
+    /// The examples, and a note on each choice that was made in reading them.
+    pub fn load(&self) -> Result<(Source, Vec<String>)> {
+        let (train, test, dev, options) = match self {
+            Self::Task(name) => return Ok((Task::named(name)?.load()?, Vec::new())),
+            Self::Files { train, test, dev, options } => (train, test, dev, options),
+        };
+        let describe = |location: &Location, reading: &read::Reading| {
+            let inferred =
+                if options.kind.is_none() && location == train { " (inferred; see --as)" } else { "" };
+            let head = format!(
+                "{}: {} examples of {} data{inferred}",
+                location.0.display(),
+                reading.examples.len(),
+                reading.schema.kind
+            );
+            reading.notes.iter().fold(head, |text, note| format!("{text}\n  {note}"))
+        };
+        let main = read::read(&train.open()?, options)?;
+        let mut notes = vec![describe(train, &main)];
+        let mut follow = |location: &Option<Location>| -> Result<_> {
+            let Some(location) = location else { return Ok(Vec::new()) };
+            let reading = read::read_like(&location.open()?, &main.schema, options)?;
+            notes.push(describe(location, &reading));
+            Ok(reading.examples)
+        };
+        let (test, dev) = (follow(test)?, follow(dev)?);
+        Ok((Dataset::with_parts(main.schema, main.examples, test, dev).into(), notes))
+    }
+
+    pub fn change_paths(&mut self, change: impl Fn(&Path) -> PathBuf) {
+        if let Self::Files { train, test, dev, .. } = self {
+            for location in [train].into_iter().chain(test).chain(dev) {
+                *location = location.with_path(&change);
+            }
+        }
+    }
+}

@@ -1,0 +1,133 @@
+//! Turns an experiment into its list of cells. Every check of the request happens here, before any
+//! work and before anything is written.
+
+mod entrant;
+mod study;
+
+use std::collections::BTreeMap;
+
+use anyhow::{Result, ensure};
+use itertools::Itertools;
+use serde::{Deserialize, Serialize};
+use wugbench_learners::{Family, Registry};
+
+use crate::cell::Key;
+use crate::experiment::{Experiment, Settings};
+use crate::worker::Method;
+use entrant::Entrant;
+pub use entrant::Outsiders;
+pub(crate) use study::DEFAULT_SEED;
+pub use study::{Study, each_study};
+
+const MOST_CELLS: usize = 1_000_000;
+
+/// The `plan.json` of a results folder.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Plan {
+    pub format: u32,
+    /// Always `wugbench`. It marks the folder as ours.
+    pub tool: String,
+    pub version: String,
+    /// The hash of the executable.
+    pub executable: String,
+    pub name: String,
+    pub description: String,
+    /// The command of each external learner, as a record. It is never run from here.
+    pub externals: BTreeMap<String, String>,
+    pub studies: Vec<Study>,
+    pub cells: Vec<Planned>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Planned {
+    pub id: String,
+    pub study: usize,
+    /// The place of the training size on the study's learning curve.
+    pub step: usize,
+    pub train_size: usize,
+    pub test_size: usize,
+    pub label: String,
+    pub family: Family,
+    /// The learner's place among those of its family, which gives it its colour.
+    pub shade: usize,
+    pub key: Key,
+}
+
+impl Plan {
+    pub const TOOL: &str = "wugbench";
+
+    /// The plan, and how to compute each of its cells.
+    pub fn new(
+        experiment: &Experiment,
+        flags: &Settings,
+        outsiders: &Outsiders,
+        registry: &Registry,
+    ) -> Result<(Self, Vec<Method>)> {
+        outsiders.check_names(registry)?;
+        let executable = crate::hash_file(&std::env::current_exe()?)?;
+        let (mut studies, mut cells, mut methods) = (Vec::new(), Vec::new(), Vec::new());
+        each_study(experiment, flags, |study, source, settings| {
+            let entrants = Entrant::all(&settings.learners, study.kind, outsiders, registry)?;
+            let (protocol, refits) = (&study.protocol, settings.learners.seeds.unwrap_or(1));
+            ensure!(refits > 0, "--seeds must be at least 1");
+            let count = [protocol.draws(), protocol.train_sizes.len().max(1), entrants.len(), refits]
+                .into_iter()
+                .fold(1, usize::saturating_mul);
+            ensure!(
+                count <= MOST_CELLS - cells.len(),
+                "the plan is over the limit of {MOST_CELLS} cells; lower --repeats or --seeds"
+            );
+            for repeat in 0..protocol.draws() {
+                for (step, split) in protocol.draw(source, repeat)?.iter().enumerate() {
+                    let shared = Key {
+                        seed: protocol.seed,
+                        repeat,
+                        ..Key::new(split, entrants[0].representation, "", Default::default())
+                    };
+                    for (entrant, refit) in entrants.iter().cartesian_product(0..refits) {
+                        let Entrant { name, label, family, shade, representation, candidates, .. } =
+                            entrant.clone();
+                        let key = Key { learner: name, representation, candidates, refit, ..shared.clone() };
+                        let (method, fingerprint) = entrant.method(&key.split, split.test.len())?;
+                        let (train_size, test_size) = (split.train.len(), split.test.len());
+                        let id = key.id(&(fingerprint + &executable));
+                        cells.push(Planned {
+                            id,
+                            study: studies.len(),
+                            step,
+                            train_size,
+                            test_size,
+                            label,
+                            family,
+                            shade,
+                            key,
+                        });
+                        methods.push(method);
+                    }
+                }
+            }
+            studies.push(study);
+            Ok(())
+        })?;
+        let name_of_data = || match &flags.data.data {
+            Some(data) => data.name(),
+            None => studies.iter().map(|study| &study.name).join("+"),
+        };
+        let plan = Self {
+            format: crate::FORMAT,
+            tool: Self::TOOL.to_owned(),
+            version: env!("CARGO_PKG_VERSION").to_owned(),
+            executable,
+            name: experiment.name.clone().unwrap_or_else(name_of_data),
+            description: experiment.description.clone(),
+            externals: outsiders
+                .externals
+                .iter()
+                .map(|(name, external)| (name.clone(), external.command()))
+                .collect(),
+            studies,
+            cells,
+        };
+        Ok((plan, methods))
+    }
+}

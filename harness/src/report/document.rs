@@ -1,0 +1,131 @@
+//! What a report says, and in what order.
+
+use comfy_table::{CellAlignment, presets};
+use itertools::Itertools;
+use wugbench_datasets::tasks::Task;
+
+use super::findings::findings;
+use super::plots::{MOST_PLOTTED_STUDIES, Plot};
+use super::published;
+use super::tables::{self, Table};
+use crate::summary::Results;
+use crate::terminal::printable;
+
+pub enum Block<'a> {
+    Title(String),
+    Heading(String),
+    Paragraph(String),
+    List(Vec<String>),
+    Table(Table),
+    /// A table that few readers need, under this title.
+    Detail(&'static str, Table),
+    Plots(Vec<&'a Plot>),
+}
+
+/// Each study's comparison table, then the table across studies.
+pub fn main_tables(results: &Results) -> Vec<Table> {
+    let tables = results.studies.iter().map(|study| tables::main(study, results.final_rows(&study.name)));
+    tables
+        .chain(results.ranking.as_ref().map(tables::ranking))
+        .filter(|table| !table.rows.is_empty())
+        .collect()
+}
+
+pub fn report<'a>(results: &Results, plots: &'a [Plot]) -> Vec<Block<'a>> {
+    let mut blocks = vec![
+        Block::Title(format!("wugbench: {}", results.name)),
+        Block::Paragraph(results.description.clone()),
+    ];
+    blocks.extend([Block::Heading("Findings".to_owned()), Block::List(findings(results))]);
+    blocks.extend(results.ranking.as_ref().map(|ranking| Block::Table(tables::ranking(ranking))));
+    let comparisons =
+        results.comparisons.iter().into_group_map_by(|comparison| (&comparison.study, comparison.step));
+    for study in &results.studies {
+        let (rows, last) = (results.rows(&study.name), results.final_rows(&study.name));
+        let compared = last.first().and_then(|row| comparisons.get(&(&study.name, row.subject.step)));
+        blocks.push(Block::Heading(study.name.clone()));
+        let task = Task::named(&study.task).ok().filter(|_| study.embedded);
+        blocks.extend(task.map(|task| Block::Paragraph(format!("{}. {}.", task.summary, task.credit))));
+        let shown = [
+            tables::main(study, last),
+            tables::by_tag(last),
+            tables::by_overlap(last),
+            tables::learning_curve(rows),
+            tables::variance(last),
+        ];
+        blocks.extend(shown.map(Block::Table));
+        blocks.push(Block::Plots(plots.iter().filter(|plot| plot.study == study.name).collect()));
+        blocks.push(Block::Table(published::table(study, rows)));
+        blocks.extend(
+            compared.map(|compared| Block::Detail("Paired differences", tables::comparisons(compared))),
+        );
+    }
+    blocks.extend([Block::Heading("Splits and method".to_owned()), Block::Paragraph(method(results))]);
+    blocks.push(Block::Detail("Overlap of each split", tables::splits(&results.splits)));
+    blocks.retain(|block| match block {
+        Block::Table(table) | Block::Detail(_, table) => !table.rows.is_empty(),
+        Block::Paragraph(text) => !text.is_empty(),
+        Block::Plots(plots) => !plots.is_empty(),
+        _ => true,
+    });
+    blocks
+}
+
+fn method(results: &Results) -> String {
+    let provenance = &results.provenance;
+    let mut text = format!(
+        "Made by wugbench {} with seed {}. Every learner met the same splits. Accuracy is the share of whole answers that equal the \
+         main answer; lenient admits other accepted answers, outputs counts single target columns, and edits is the mean \
+         Levenshtein distance. Fit and predict are CPU times for one whole training and test part.",
+        provenance.version,
+        results.studies.iter().map(|study| study.protocol.seed).unique().join(", "),
+    );
+    if !provenance.machines.is_empty() {
+        text += &format!(
+            " They were measured on {}, under --jobs {}.",
+            provenance.machines.iter().join(" and "),
+            provenance.jobs.iter().join(" and ")
+        );
+    }
+    if results.studies.len() > MOST_PLOTTED_STUDIES {
+        text += &format!(" Only the first {MOST_PLOTTED_STUDIES} data sets have plots.");
+    }
+    text
+}
+
+/// The tables and findings that `run` and `report` print.
+pub fn terminal(results: &Results) -> String {
+    let mut tables = Vec::new();
+    for study in &results.studies {
+        let last = results.final_rows(&study.name);
+        tables.extend([
+            tables::main(study, last),
+            tables::by_tag(last),
+            tables::learning_curve(results.rows(&study.name)),
+            tables::variance(last),
+        ]);
+    }
+    tables.extend(results.ranking.as_ref().map(tables::ranking));
+    let tables = tables
+        .iter()
+        .filter(|table| !table.rows.is_empty())
+        .map(|table| format!("{}\n\n{}\n\n", wrapped(&table.caption), grid(table)));
+    tables.chain(findings(results).iter().map(|finding| wrapped(finding) + "\n\n")).collect()
+}
+
+fn wrapped(text: &str) -> String {
+    textwrap::fill(
+        &printable(text),
+        textwrap::Options::new(100).word_splitter(textwrap::WordSplitter::NoHyphenation),
+    )
+}
+
+fn grid(table: &Table) -> String {
+    let cells = |row: &Vec<String>| row.iter().map(|cell| printable(cell)).collect_vec();
+    let mut grid = comfy_table::Table::new();
+    grid.load_style(presets::NOTHING).set_header(cells(&table.header)).add_rows(table.rows.iter().map(cells));
+    for (_, column) in grid.column_iter_mut().enumerate().filter(|(index, _)| table.is_numeric(*index)) {
+        column.set_cell_alignment(CellAlignment::Right);
+    }
+    grid.trim_fmt()
+}

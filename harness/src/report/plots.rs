@@ -1,0 +1,264 @@
+//! Which plots a study gets, and what they show.
+
+mod axis;
+mod canvas;
+mod style;
+
+use anyhow::Result;
+use indexmap::IndexMap;
+use itertools::Itertools;
+use rayon::prelude::*;
+
+use super::published;
+use crate::store::file_name;
+use crate::summary::{Results, Row, StudyInfo};
+use axis::Axis;
+use style::Style;
+
+pub const MOST_PLOTTED_STUDIES: usize = 24;
+/// A plot shows at most this many learners: the most accurate.
+const MOST_LEARNERS: usize = 16;
+
+pub struct Plot {
+    pub study: String,
+    /// The file's name, without its extension.
+    pub name: String,
+    pub title: String,
+    pub svg: String,
+    pub png: Vec<u8>,
+}
+
+/// A plot before it is drawn.
+struct Chart {
+    title: String,
+    subtitle: String,
+    x: Axis,
+    y: Axis,
+    series: Vec<Series>,
+}
+
+struct Series {
+    /// Empty for a series that the legend leaves out.
+    label: String,
+    style: Style,
+    points: Vec<Point>,
+}
+
+#[derive(Clone, Copy)]
+struct Point {
+    at: (f64, f64),
+    /// The two ends of an interval's bar.
+    bar: Option<[(f64, f64); 2]>,
+}
+
+impl Point {
+    fn bare(x: f64, y: f64) -> Self {
+        Self { at: (x, y), bar: None }
+    }
+
+    /// A row's accuracy and interval in per cent, put in place by `place`.
+    fn of(row: &Row, place: impl Fn(f64) -> (f64, f64)) -> Option<Self> {
+        let bar =
+            row.test_interval.map(|interval| [interval.low, interval.high].map(|end| place(100.0 * end)));
+        Some(Self { at: place(100.0 * row.scores.test_accuracy?), bar })
+    }
+}
+
+impl Chart {
+    fn new(
+        title: String,
+        subtitle: String,
+        series: Vec<Series>,
+        x: impl Fn(&[f64]) -> Axis,
+        y: impl Fn(&[f64]) -> Axis,
+    ) -> Option<Self> {
+        let points = series.iter().flat_map(|series| &series.points);
+        let (xs, ys): (Vec<f64>, Vec<f64>) =
+            points.flat_map(|point| point.bar.into_iter().flatten().chain([point.at])).unzip();
+        let is_drawable = !xs.is_empty() && xs.iter().chain(&ys).all(|value| value.is_finite());
+        is_drawable.then(|| Self { title, subtitle, x: x(&xs), y: y(&ys), series })
+    }
+}
+
+pub fn draw(results: &Results) -> Result<Vec<Plot>> {
+    let charts = results.studies.iter().take(MOST_PLOTTED_STUDIES).flat_map(|study| {
+        let data = Data::new(results, study);
+        let charts = [
+            ("accuracy", data.accuracy()),
+            ("learning", data.learning()),
+            ("training", data.training()),
+            ("time", data.time()),
+        ];
+        charts.into_iter().filter_map(move |(kind, chart)| Some((study, kind, chart?)))
+    });
+    let draw = |(study, kind, chart): (&StudyInfo, &str, Chart)| {
+        let (svg, png) = canvas::render(&chart)?;
+        Ok(Plot {
+            study: study.name.clone(),
+            name: format!("{kind}-{}", file_name(&study.name)),
+            title: chart.title,
+            svg,
+            png,
+        })
+    };
+    charts.collect_vec().into_par_iter().map(draw).collect()
+}
+
+struct Data<'a> {
+    study: &'a StudyInfo,
+    all: &'a [Row],
+    /// The plotted learners at the largest training size, by label, each with its look.
+    learners: IndexMap<&'a str, (&'a Row, Style)>,
+}
+
+impl<'a> Data<'a> {
+    fn new(results: &'a Results, study: &'a StudyInfo) -> Self {
+        let accuracy = |row: &Row| row.scores.test_accuracy.unwrap_or_default();
+        let scored = results
+            .final_rows(&study.name)
+            .iter()
+            .filter(|row| row.scores.test_accuracy.is_some())
+            .enumerate();
+        let best = scored.sorted_by(|a, b| accuracy(b.1).total_cmp(&accuracy(a.1))).take(MOST_LEARNERS);
+        let rows = best.sorted_by_key(|(index, _)| *index).map(|(_, row)| row).collect_vec();
+        let style = |(index, row): (usize, &&'a Row)| {
+            let variant =
+                rows[..index].iter().filter(|other| other.subject.learner == row.subject.learner).count();
+            (row.subject.label.as_str(), (*row, Style::new(row.subject.family, row.shade, variant)))
+        };
+        Self { study, all: results.rows(&study.name), learners: rows.iter().enumerate().map(style).collect() }
+    }
+
+    fn title(&self, what: &str) -> String {
+        format!("{}: {what}", self.study.name)
+    }
+
+    fn size(&self) -> String {
+        format!(
+            "{} training examples",
+            self.learners.first().map_or(0, |(_, (row, _))| row.subject.train_size)
+        )
+    }
+
+    fn series(&self, points: impl Fn(&Row) -> Vec<Point>) -> Vec<Series> {
+        let series = self.learners.values().map(|&(row, style)| Series {
+            label: name(row),
+            style,
+            points: points(row),
+        });
+        series.filter(|series| !series.points.is_empty()).collect()
+    }
+
+    fn accuracy(&self) -> Option<Chart> {
+        let (mut series, mut reported, mut families) = (Vec::new(), Vec::new(), Vec::new());
+        for (index, &(row, style)) in self.learners.values().enumerate() {
+            let (y, family) = (-(index as f64), row.subject.family);
+            reported.extend(
+                published::accuracy(self.study, row).map(|accuracy| Point::bare(100.0 * accuracy, y)),
+            );
+            series.push(Series {
+                label: String::new(),
+                style,
+                points: Point::of(row, |accuracy| (accuracy, y)).into_iter().collect(),
+            });
+            families.push(family);
+        }
+        let keys = families.into_iter().unique().map(|family| Series {
+            label: family.to_string(),
+            style: Style::of_family(family),
+            points: Vec::new(),
+        });
+        series.extend(keys.chain((!reported.is_empty()).then(|| Series {
+            label: "published".to_owned(),
+            style: Style::PUBLISHED,
+            points: reported,
+        })));
+        let names = self
+            .learners
+            .values()
+            .map(|(row, _)| {
+                format!(
+                    "{}  {}",
+                    name(row),
+                    super::numbers::percent(row.scores.test_accuracy.unwrap_or_default())
+                )
+            })
+            .collect_vec();
+        let subtitle = format!("{}; bars are 95% intervals", self.size());
+        Chart::new(
+            self.title("accuracy by learner"),
+            subtitle,
+            series,
+            |xs| Axis::percent("test accuracy (%)", xs),
+            |_| Axis::names(&names),
+        )
+    }
+
+    fn learning(&self) -> Option<Chart> {
+        let sizes = self.all.iter().map(|row| row.subject.train_size as f64).dedup().collect_vec();
+        let series = self.series(|last| {
+            let rows =
+                self.all.iter().filter(|row| row.subject.label == last.subject.label && sizes.len() > 1);
+            rows.filter_map(|row| Point::of(row, |accuracy| (row.subject.train_size as f64, accuracy)))
+                .collect()
+        });
+        let (x, y) = (
+            |_: &[f64]| Axis::sizes("training examples (log scale)", &sizes),
+            |ys: &[f64]| Axis::percent("test accuracy (%)", ys),
+        );
+        Chart::new(self.title("learning curves"), "Bars are 95% intervals".to_owned(), series, x, y)
+    }
+
+    fn training(&self) -> Option<Chart> {
+        let curve = |accuracy: fn(&crate::cell::Checkpoint) -> f64| {
+            self.series(|row| {
+                row.curve.iter().map(|at| Point::bare(at.epoch as f64, 100.0 * accuracy(at))).collect()
+            })
+        };
+        let on_test = curve(|at| at.test_accuracy)
+            .into_iter()
+            .map(|series| Series { label: series.label + ", test", ..series });
+        let on_training = curve(|at| at.train_accuracy).into_iter().map(|series| Series {
+            label: series.label + ", train",
+            style: series.style.dashed(),
+            ..series
+        });
+        let subtitle = format!("{}; scored on up to 300 of each part", self.size());
+        let (x, y) = (
+            |xs: &[f64]| Axis::counts("epoch (log scale)", xs),
+            |ys: &[f64]| Axis::percent("accuracy (%)", ys),
+        );
+        Chart::new(self.title("training curves"), subtitle, on_training.interleave(on_test).collect(), x, y)
+    }
+
+    fn time(&self) -> Option<Chart> {
+        let series = self.series(|row| {
+            row.timing
+                .and_then(|timing| Point::of(row, |accuracy| (timing.fit_cpu_s, 100.0 - accuracy)))
+                .into_iter()
+                .collect()
+        });
+        let subtitle = format!("{}; lower left is better", self.size());
+        let (x, y) = (
+            |xs: &[f64]| Axis::seconds("CPU time of a fit (log scale)", xs),
+            |ys: &[f64]| Axis::percent("test error (%)", ys),
+        );
+        Chart::new(self.title("error against time"), subtitle, series, x, y)
+    }
+}
+
+/// A row's label, shortened to fit, and marked if some of its cells did not run.
+fn name(row: &Row) -> String {
+    const MOST_LETTERS: usize = 30;
+    let letters = row.subject.label.chars().collect_vec();
+    let label = match letters.len().checked_sub(MOST_LETTERS + 1) {
+        // The end of a label has the options that tell it from its neighbours.
+        Some(_) => letters[..10]
+            .iter()
+            .chain(&['…'])
+            .chain(&letters[letters.len() - (MOST_LETTERS - 11)..])
+            .collect(),
+        None => row.subject.label.clone(),
+    };
+    if row.cells_ok < row.cells { format!("{label} ({} of {})", row.cells_ok, row.cells) } else { label }
+}

@@ -1,0 +1,112 @@
+//! Compares answers with the test part.
+
+use std::collections::BTreeMap;
+
+use itertools::Itertools;
+use rustc_hash::FxHashMap;
+use wugbench_datasets::{Answer, Example, Split, Symbol};
+
+use crate::cell::{Cell, Item, Key, Outcome, Scores, Subset};
+
+pub fn accuracy(answers: &[Answer], targets: &[Answer]) -> f64 {
+    answers.iter().zip(targets).filter(|(answer, target)| answer == target).count() as f64
+        / targets.len() as f64
+}
+
+#[derive(Clone, Copy, Default)]
+struct Count {
+    right: usize,
+    of: usize,
+}
+
+impl Count {
+    fn add(&mut self, is_right: bool) {
+        (self.right, self.of) = (self.right + usize::from(is_right), self.of + 1);
+    }
+
+    fn subset(self) -> Subset {
+        Subset { n: self.of, accuracy: (self.of > 0).then(|| self.right as f64 / self.of as f64) }
+    }
+}
+
+/// The cell of these test answers, without training accuracy or times.
+pub fn score(key: &Key, split: &Split, answers: &[Answer]) -> Cell {
+    let (schema, count) = (split.test.schema(), split.test.len());
+    let (overlap, seen) = split.overlap();
+    let pairs = || split.test.iter().zip(answers);
+    let hits = pairs().map(|(example, answer)| example.target == *answer).collect_vec();
+    let mean = |value: fn(&Example, &Answer) -> f64| {
+        pairs().map(|(example, answer)| value(example, answer)).sum::<f64>() / count as f64
+    };
+
+    // A tag that only training has is listed too, with no test examples.
+    let mut by_tag: FxHashMap<Symbol, Count> = split
+        .train
+        .iter()
+        .flat_map(|example| example.tags.iter())
+        .map(|&tag| (tag, Count::default()))
+        .collect();
+    let mut by_overlap: BTreeMap<&str, [Count; 2]> = BTreeMap::new();
+    for ((example, &hit), seen) in split.test.iter().zip(&hits).zip(seen) {
+        example.tags.iter().for_each(|&tag| by_tag.entry(tag).or_default().add(hit));
+        for (what, was_seen) in [("item", Some(seen.item)), ("group", seen.group), ("tagset", seen.tagset)] {
+            if let Some(was_seen) = was_seen {
+                by_overlap.entry(what).or_default()[usize::from(was_seen)].add(hit);
+            }
+        }
+    }
+    let both_sides = |(what, [unseen, seen]): (&str, [Count; 2])| {
+        [(format!("{what}_seen"), seen.subset()), (format!("{what}_unseen"), unseen.subset())]
+    };
+
+    let right = hits.iter().filter(|&&hit| hit).count();
+    let strings = schema.answers_are_strings();
+    let scores = Scores {
+        train_accuracy: None,
+        test_accuracy: Some(right as f64 / count as f64),
+        test_error: Some((count - right) as f64 / count as f64),
+        lenient_accuracy: Some(mean(|example, answer| {
+            f64::from(example.target == *answer || example.alternatives.contains(answer))
+        })),
+        output_accuracy: (!strings).then(|| mean(share_of_outputs)),
+        edit_distance: strings.then(|| mean(edit_distance)),
+        by_tag: by_tag.into_iter().map(|(tag, count)| (tag.name().to_owned(), count.subset())).collect(),
+        by_overlap: by_overlap.into_iter().flat_map(both_sides).collect(),
+    };
+    let bytes =
+        hits.chunks(8).map(|bits| bits.iter().rfold(0, |byte, &hit| byte << 1 | u8::from(hit))).collect_vec();
+    let predictions = answers.iter().map(|answer| schema.write_answer(answer)).collect_vec();
+    let predictions_hash = Cell::hash_predictions(&predictions);
+    let outcome = Outcome {
+        scores,
+        overlap: Some(overlap),
+        hits: hex::encode(bytes),
+        predictions_hash,
+        ..Outcome::default()
+    };
+    Cell::new(key, outcome, predictions)
+}
+
+fn share_of_outputs(example: &Example, answer: &Answer) -> f64 {
+    example.target.iter().zip(answer.iter()).filter(|(target, output)| target == output).count() as f64
+        / example.target.len() as f64
+}
+
+fn edit_distance(example: &Example, answer: &Answer) -> f64 {
+    if example.target == *answer {
+        0.0
+    } else {
+        strsim::generic_levenshtein(&example.target.to_vec(), &answer.to_vec()) as f64
+    }
+}
+
+pub fn items(split: &Split) -> Vec<Item> {
+    let schema = split.test.schema();
+    let item = |(example, seen): (&Example, _)| Item {
+        input: schema.write_input(&example.input),
+        answer: schema.write_answer(&example.target),
+        tags: example.tags.iter().map(Symbol::to_string).collect(),
+        seen,
+    };
+    split.test.iter().zip(split.overlap().1).map(item).collect()
+}

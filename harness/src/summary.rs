@@ -1,0 +1,246 @@
+//! `results.json`: the cells of a plan, and the statistics that follow from them alone.
+
+mod comparison;
+mod group;
+mod ranking;
+mod row;
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use itertools::Itertools;
+use rayon::prelude::*;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use wugbench_datasets::{Kind, Overlap, Protocol, Representation};
+use wugbench_learners::{Family, Options};
+
+use crate::cell::{Outcome, Trial};
+use crate::plan::{Plan, Planned};
+pub use comparison::{Comparison, McNemar};
+use group::Group;
+pub use ranking::{Ranked, Ranking};
+pub use row::{Row, Variance};
+
+/// The results of a wugbench experiment. Only `timing` and `provenance`, here and in the cells and
+/// rows, differ between two runs on one machine.
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+pub struct Results {
+    pub format: u32,
+    pub provenance: Provenance,
+    pub name: String,
+    pub description: String,
+    pub studies: Vec<StudyInfo>,
+    /// One row for each study, training size and learner.
+    pub summary: Vec<Row>,
+    /// Paired differences between the learners of one study and training size.
+    pub comparisons: Vec<Comparison>,
+    /// Across studies, if there are several.
+    pub ranking: Option<Ranking>,
+    pub splits: Vec<SplitInfo>,
+    pub cells: Vec<Record>,
+    /// Cells of the plan that an interrupted run did not reach.
+    pub unfinished: usize,
+}
+
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+pub struct Provenance {
+    pub version: String,
+    /// The hash of the executable.
+    pub executable: String,
+    /// The machines that timed the cells, and the values of `--jobs` that they ran under.
+    pub machines: BTreeSet<String>,
+    pub jobs: BTreeSet<usize>,
+    /// The command of each external learner.
+    pub externals: BTreeMap<String, String>,
+}
+
+/// One source of examples under one protocol.
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+pub struct StudyInfo {
+    pub name: String,
+    pub task: String,
+    pub kind: Kind,
+    /// Whether the task is one of the embedded ones.
+    pub embedded: bool,
+    pub protocol: Protocol,
+}
+
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+pub struct SplitInfo {
+    pub study: String,
+    /// The first repeat that has this split.
+    pub repeat: usize,
+    pub split: String,
+    pub train_size: usize,
+    pub test_size: usize,
+    pub overlap: Overlap,
+}
+
+/// What a cell or a row is about.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct Subject {
+    /// The task's name, or the data file's.
+    pub task: String,
+    /// The same, unless the experiment names it otherwise or uses the task twice.
+    pub study: String,
+    pub representation: Representation,
+    /// The registry's name, without options.
+    pub learner: String,
+    /// The name with the options that the user gave.
+    pub label: String,
+    pub family: Family,
+    /// Every option's value. Under `tune`, a cell has those that it chose, and a row those of its first cell.
+    pub options: Options,
+    /// The place of the training size on the study's learning curve, from 0.
+    pub step: usize,
+    /// In a row, the rounded mean over its splits, which differ under `kfold` and with groups.
+    pub train_size: usize,
+    pub test_size: usize,
+}
+
+/// A cell, without its predictions.
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+pub struct Record {
+    #[serde(flatten)]
+    pub subject: Subject,
+    /// Under `kfold`, each fold is a repeat.
+    pub repeat: usize,
+    /// Counts the fits on one split under `--seeds`.
+    pub refit: usize,
+    pub seed: u64,
+    /// The hash of the split's examples.
+    pub split: String,
+    #[serde(flatten)]
+    pub outcome: Outcome,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum Method {
+    /// Nadeau and Bengio's corrected resampled t, over repeats that divide one sample.
+    CorrectedT,
+    /// The ordinary t, over independent repeats.
+    T,
+    /// The percentile bootstrap over test items, each averaged over its fits.
+    ItemBootstrap,
+    /// Wilson's score interval over test items.
+    Wilson,
+}
+
+/// A two-sided 95% interval.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct Interval {
+    pub low: f64,
+    pub high: f64,
+    pub method: Method,
+}
+
+impl Interval {
+    fn new((low, high): (f64, f64), method: Method) -> Self {
+        Self { low, high, method }
+    }
+}
+
+impl Subject {
+    fn new(plan: &Plan, planned: &Planned, outcome: &Outcome) -> Self {
+        let (study, key) = (&plan.studies[planned.study], &planned.key);
+        Self {
+            task: study.task.clone(),
+            study: study.name.clone(),
+            representation: key.representation,
+            learner: key.learner.clone(),
+            label: planned.label.clone(),
+            family: outcome.claimed_family.unwrap_or(planned.family),
+            options: Trial::winner(&outcome.tuning).unwrap_or(&key.candidates[0]).clone(),
+            step: planned.step,
+            train_size: planned.train_size,
+            test_size: planned.test_size,
+        }
+    }
+}
+
+impl Results {
+    /// `outcomes` has an entry for each cell of the plan.
+    pub(crate) fn new(plan: &Plan, outcomes: &[Option<Outcome>]) -> Self {
+        let finished = plan
+            .cells
+            .iter()
+            .zip(outcomes)
+            .filter_map(|(planned, outcome)| Some((planned, outcome.as_ref()?)))
+            .collect_vec();
+        let summarise = |groups: &Vec<Group>| (row::rows(groups), comparison::comparisons(groups));
+        let (rows, comparisons): (Vec<_>, Vec<_>) =
+            Group::tables(plan, outcomes).par_iter().map(summarise).unzip();
+        let record = |&(planned, outcome): &(&Planned, &Outcome)| Record {
+            subject: Subject::new(plan, planned, outcome),
+            repeat: planned.key.repeat,
+            refit: planned.key.refit,
+            seed: planned.key.seed,
+            split: planned.key.split.clone(),
+            outcome: outcome.clone(),
+        };
+        let split = |(planned, outcome): &(&Planned, &Outcome)| {
+            let (study, split) = (plan.studies[planned.study].name.clone(), planned.key.split.clone());
+            let Planned { train_size, test_size, .. } = **planned;
+            Some(SplitInfo {
+                study,
+                repeat: planned.key.repeat,
+                split,
+                train_size,
+                test_size,
+                overlap: outcome.overlap.clone()?,
+            })
+        };
+        let study = |study: &crate::plan::Study| StudyInfo {
+            name: study.name.clone(),
+            task: study.task.clone(),
+            kind: study.kind,
+            embedded: matches!(study.origin, crate::origin::Origin::Task(_)),
+            protocol: study.protocol.clone(),
+        };
+        let timed = || {
+            finished
+                .iter()
+                .filter(|(_, outcome)| outcome.timing.is_some())
+                .map(|(_, outcome)| &outcome.provenance)
+        };
+        let mut results = Self {
+            format: crate::FORMAT,
+            provenance: Provenance {
+                version: plan.version.clone(),
+                executable: plan.executable.clone(),
+                machines: timed().map(|provenance| provenance.machine.clone()).collect(),
+                jobs: timed().map(|provenance| provenance.jobs).collect(),
+                externals: plan.externals.clone(),
+            },
+            name: plan.name.clone(),
+            description: plan.description.clone(),
+            studies: plan.studies.iter().map(study).collect(),
+            summary: rows.into_iter().flatten().collect(),
+            comparisons: comparisons.into_iter().flatten().collect(),
+            ranking: None,
+            splits: finished
+                .iter()
+                .filter_map(split)
+                .unique_by(|split| (split.study.clone(), split.split.clone()))
+                .collect(),
+            cells: finished.iter().map(record).collect(),
+            unfinished: plan.cells.len() - finished.len(),
+        };
+        results.ranking = Ranking::new(&results);
+        results
+    }
+
+    /// A study's rows at every training size.
+    pub fn rows(&self, study: &str) -> &[Row] {
+        let start =
+            self.summary.iter().position(|row| row.subject.study == study).unwrap_or(self.summary.len());
+        let rows = &self.summary[start..];
+        &rows[..rows.iter().take_while(|row| row.subject.study == study).count()]
+    }
+
+    /// A study's rows at its largest training size.
+    pub fn final_rows(&self, study: &str) -> &[Row] {
+        self.rows(study).chunk_by(|a, b| a.subject.step == b.subject.step).next_back().unwrap_or_default()
+    }
+}

@@ -1,0 +1,146 @@
+//! One learner's means and interval at one training size.
+
+use std::collections::BTreeMap;
+
+use itertools::Itertools;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::group::{Group, are_unanimous};
+use super::{Interval, Method, Subject};
+use crate::cell::{Checkpoint, Scores, Status, Subset, Timing};
+use crate::statistics::{self, mean};
+
+/// Means over the cells that ran. In a subset, `n` is the total over them, and a cell that has none
+/// of the subset's examples is left out of the mean.
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+pub struct Row {
+    #[serde(flatten)]
+    pub subject: Subject,
+    /// The learner's place among those of its family, which gives it its colour.
+    pub shade: usize,
+    /// The cells that the plan has, and those that ran.
+    pub cells: usize,
+    pub cells_ok: usize,
+    /// `ok`, or the status and reason of the first cell that did not run.
+    pub status: Status,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub reason: Option<String>,
+    #[serde(flatten)]
+    pub scores: Scores,
+    pub test_interval: Option<Interval>,
+    /// By test accuracy, from 1; ties share a mean rank. A row with a cell that did not run has none.
+    pub rank: Option<f64>,
+    /// Under `--seeds`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub variance: Option<Variance>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub curve: Vec<Checkpoint>,
+    pub timing: Option<Timing>,
+}
+
+/// The variance of test accuracy, by its source.
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+pub struct Variance {
+    pub seeds: f64,
+    /// Absent with one split. On a fixed split, it comes from the order of the examples.
+    pub splits: Option<f64>,
+}
+
+pub(super) fn rows(groups: &[Group]) -> Vec<Row> {
+    let complete =
+        groups.iter().filter(|group| group.is_complete()).filter_map(Group::accuracy).collect_vec();
+    let mut ranks = statistics::ranks(&complete).into_iter();
+    groups.iter().map(|group| row(group, if group.is_complete() { ranks.next() } else { None })).collect()
+}
+
+fn row(group: &Group, rank: Option<f64>) -> Row {
+    let mean_of = |score: fn(&Scores) -> Option<f64>| {
+        mean(
+            group
+                .repeats
+                .values()
+                .filter_map(|repeat| mean(repeat.fits.iter().filter_map(|fit| score(&fit.scores)))),
+        )
+    };
+    let first_fault = group.finished.iter().find(|outcome| outcome.status != Status::Ok);
+    let by_seed = group.repeats.values().map(|repeat| repeat.accuracies().collect()).collect_vec();
+    Row {
+        subject: group.subject.clone(),
+        shade: group.shade,
+        cells: group.planned,
+        cells_ok: group.fits().count(),
+        status: first_fault.map_or(Status::Ok, |outcome| outcome.status),
+        reason: first_fault.and_then(|outcome| outcome.reason.clone()),
+        scores: Scores {
+            train_accuracy: mean_of(|scores| scores.train_accuracy),
+            test_accuracy: group.accuracy(),
+            test_error: mean_of(|scores| scores.test_error),
+            lenient_accuracy: mean_of(|scores| scores.lenient_accuracy),
+            output_accuracy: mean_of(|scores| scores.output_accuracy),
+            edit_distance: mean_of(|scores| scores.edit_distance),
+            by_tag: subsets(group.fits().map(|fit| &fit.scores.by_tag)),
+            by_overlap: subsets(group.fits().map(|fit| &fit.scores.by_overlap)),
+        },
+        test_interval: interval(group),
+        rank,
+        variance: statistics::variance_components(&by_seed).map(|(seeds, splits)| Variance { seeds, splits }),
+        curve: curve(group),
+        timing: timing(&group.fits().filter_map(|fit| fit.timing).collect_vec()),
+    }
+}
+
+fn interval(group: &Group) -> Option<Interval> {
+    let accuracy = group.accuracy()?;
+    if let Some((interval, _)) =
+        group.over_repeats(&group.repeats.values().map(|repeat| repeat.accuracy()).collect_vec())
+    {
+        return Some(Interval { low: interval.low.max(0.0), high: interval.high.min(1.0), ..interval });
+    }
+    let items = group.item_means(&group.repeats.keys().copied().collect_vec());
+    let resampled = (!are_unanimous(&items)).then(|| statistics::bootstrap(&items)).flatten();
+    Some(match resampled {
+        Some(limits) => Interval::new(limits, Method::ItemBootstrap),
+        None => Interval::new(statistics::wilson(accuracy, items.len()), Method::Wilson),
+    })
+}
+
+fn subsets<'a>(cells: impl Iterator<Item = &'a BTreeMap<String, Subset>>) -> BTreeMap<String, Subset> {
+    let merge = |(name, parts): (&String, Vec<&Subset>)| {
+        (
+            name.clone(),
+            Subset {
+                n: parts.iter().map(|part| part.n).sum(),
+                accuracy: mean(parts.iter().filter_map(|part| part.accuracy)),
+            },
+        )
+    };
+    cells.flatten().into_group_map().into_iter().map(merge).collect()
+}
+
+/// The mean of the cells' curves, at the epochs that all of them have.
+fn curve(group: &Group) -> Vec<Checkpoint> {
+    let by_epoch = group.fits().flat_map(|fit| &fit.curve).into_group_map_by(|checkpoint| checkpoint.epoch);
+    let fits = group.fits().count();
+    let merge = |(epoch, checkpoints): (usize, Vec<&Checkpoint>)| {
+        let mean_of =
+            |value: fn(&Checkpoint) -> f64| mean(checkpoints.iter().map(|checkpoint| value(checkpoint)));
+        let (loss, train_accuracy) = (mean_of(|at| at.loss)?, mean_of(|at| at.train_accuracy)?);
+        (checkpoints.len() == fits).then_some(Checkpoint {
+            epoch,
+            loss,
+            train_accuracy,
+            test_accuracy: mean_of(|at| at.test_accuracy)?,
+        })
+    };
+    by_epoch.into_iter().filter_map(merge).sorted_by_key(|checkpoint| checkpoint.epoch).collect()
+}
+
+fn timing(timings: &[Timing]) -> Option<Timing> {
+    Some(Timing {
+        fit_cpu_s: mean(timings.iter().map(|timing| timing.fit_cpu_s))?,
+        fit_wall_s: mean(timings.iter().map(|timing| timing.fit_wall_s))?,
+        predict_cpu_s: mean(timings.iter().map(|timing| timing.predict_cpu_s))?,
+        startup_s: mean(timings.iter().filter_map(|timing| timing.startup_s)),
+    })
+}

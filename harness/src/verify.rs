@@ -1,0 +1,246 @@
+//! Checks a results folder: its cells against a fresh computation, and its tables against its cells.
+
+use std::collections::BTreeMap;
+use std::sync::{Mutex, PoisonError};
+
+use anyhow::Result;
+use itertools::Itertools;
+use rand::seq::SliceRandom;
+use serde_json::Value;
+use wugbench_learners::{Family, Registry};
+
+use crate::cell::{Cell, Outcome, Status};
+use crate::external::External;
+use crate::plan::{Plan, Planned};
+use crate::report::{self, Run};
+use crate::store::{RESULTS, Store, read_json};
+use crate::terminal::note;
+use crate::worker::{Job, Method};
+
+/// How far a network's test accuracy may move on another kind of processor. There its sums round
+/// otherwise, and training can end in another minimum, as with another seed.
+const NETWORK_TOLERANCE: f64 = 0.1;
+/// The differences that are named within one file or cell.
+const MOST_NAMED: usize = 20;
+
+pub struct Request<'a> {
+    pub sample: Option<usize>,
+    pub externals: BTreeMap<String, External>,
+    pub registry: &'a Registry,
+    pub jobs: usize,
+}
+
+#[derive(Default)]
+pub struct Verdict {
+    pub differences: Vec<String>,
+    pub refitted: usize,
+    /// Cells whose stored predictions were scored again, for want of their learner.
+    pub rescored: usize,
+    /// Networks from another kind of processor that agree only within the tolerance.
+    pub within_tolerance: usize,
+}
+
+pub fn verify(store: &Store, plan: &Plan, request: &Request) -> Result<Verdict> {
+    let (run, mut differences) = Run::load(store, plan);
+    differences.extend(
+        plan.cells
+            .iter()
+            .zip(&run.outcomes)
+            .filter(|(_, outcome)| outcome.is_none())
+            .map(|(cell, _)| name(plan, cell) + ": it has no result"),
+    );
+    let verdict = Mutex::new(Verdict { differences, ..Verdict::default() });
+
+    let chosen = choose(&run, request);
+    let job = |index: usize| {
+        let (cell, method): &(usize, Method) = &chosen[index];
+        let planned = plan.cells[*cell].clone();
+        Job {
+            study: plan.studies[planned.study].clone(),
+            planned,
+            method: method.clone(),
+            store: store.clone(),
+            checks_items: true,
+        }
+    };
+    crate::runner::run(chosen.len(), request.jobs, job, |index, fresh| {
+        let (cell, method) = &chosen[index];
+        compare_cell(&run, *cell, method, fresh, &mut verdict.lock().unwrap_or_else(PoisonError::into_inner))
+    })?;
+    let mut verdict = verdict.into_inner().unwrap_or_else(PoisonError::into_inner);
+    verdict.differences.sort();
+    verdict.differences.extend(compare_tables(&run)?);
+    Ok(verdict)
+}
+
+fn name(plan: &Plan, cell: &Planned) -> String {
+    let study = &plan.studies[cell.study].name;
+    format!(
+        "{} on {study}, {} examples, repeat {} (cell {})",
+        cell.label, cell.train_size, cell.key.repeat, cell.id
+    )
+}
+
+/// The cells to compute again, and how. A command is run only if the user gave it.
+fn choose(run: &Run, request: &Request) -> Vec<(usize, Method)> {
+    let has_result =
+        |index: &usize| run.outcomes[*index].as_ref().is_some_and(|outcome| !outcome.status.is_fault());
+    let mut indices = (0..run.plan.cells.len()).filter(has_result).collect_vec();
+    if let Some(sample) = request.sample {
+        // The folder's author must not be able to foresee the sample.
+        let now = std::time::UNIX_EPOCH.elapsed().unwrap_or_default().as_nanos() as u64;
+        indices.shuffle(&mut wugbench_datasets::generator("sample", &[now]));
+        indices.truncate(sample);
+        indices.sort_unstable();
+    }
+    let mut absent = std::collections::BTreeSet::new();
+    let method = |index: usize| {
+        let planned = &run.plan.cells[index];
+        let learner = &planned.key.learner;
+        let method = match request.externals.get(learner) {
+            Some(external) => Method::External(external.clone()),
+            None if request.registry.get(learner).is_ok() => Method::Registered,
+            None => {
+                absent.insert(learner);
+                Method::Given(
+                    run.store
+                        .cell(planned)
+                        .ok()?
+                        .filter(|cell| cell.outcome.status == Status::Ok)?
+                        .predictions,
+                )
+            }
+        };
+        Some((index, method))
+    };
+    let chosen = indices.into_iter().filter_map(method).collect();
+    for learner in absent {
+        let advice = run.plan.externals.get(learner).map(|command| {
+            format!(
+                "; if you trust its command, add --external {}",
+                shell_words::quote(&format!("{learner}={command}"))
+            )
+        });
+        note(format_args!(
+            "`{learner}` is not refitted, only its stored predictions are scored again{}",
+            advice.unwrap_or_default()
+        ));
+    }
+    chosen
+}
+
+fn compare_cell(run: &Run, index: usize, method: &Method, fresh: Cell, verdict: &mut Verdict) -> Result<()> {
+    let (planned, Some(stored)) = (&run.plan.cells[index], &run.outcomes[index]) else { return Ok(()) };
+    let name = name(run.plan, planned);
+    if fresh.outcome.status.is_fault() {
+        verdict.differences.push(format!(
+            "{name}: it cannot be computed again: {}",
+            fresh.outcome.reason.unwrap_or_default()
+        ));
+        return Ok(());
+    }
+    let mut outcome =
+        Outcome { timing: stored.timing, provenance: stored.provenance.clone(), ..fresh.outcome.clone() };
+    if let Method::Given(_) = method {
+        let Outcome { curve, tuning, claimed_family, .. } = stored.clone();
+        outcome = Outcome { curve, tuning, claimed_family, ..outcome };
+        outcome.scores.train_accuracy = stored.scores.train_accuracy;
+        verdict.rescored += 1;
+    } else {
+        verdict.refitted += 1;
+    }
+
+    let mut found = Vec::new();
+    differences("", &serde_json::to_value(stored)?, &serde_json::to_value(&outcome)?, &mut found);
+    let is_network = outcome.claimed_family.unwrap_or(planned.family) == Family::Connectionist
+        && !matches!(method, Method::Given(_));
+    let gap = stored
+        .scores
+        .test_accuracy
+        .zip(outcome.scores.test_accuracy)
+        .map(|(stored, fresh)| (stored - fresh).abs());
+    let moved = stored.provenance.machine != fresh.outcome.provenance.machine;
+    if !found.is_empty() && is_network && moved && gap.is_some_and(|gap| gap <= NETWORK_TOLERANCE) {
+        verdict.within_tolerance += 1;
+        return Ok(());
+    }
+    if let Ok(Some(cell)) = run.store.cell_as_stored(planned) {
+        let pairs = (1..)
+            .zip(cell.predictions.iter().zip(&fresh.predictions))
+            .filter(|(_, (stored, fresh))| stored != fresh);
+        found.extend(pairs.map(|(item, (stored, fresh))| {
+            format!("test item {item} is `{stored}` but should be `{fresh}`")
+        }));
+    }
+    verdict.differences.extend(named(&name, found));
+    Ok(())
+}
+
+fn named(place: &str, found: Vec<String>) -> Vec<String> {
+    let more =
+        found.len().checked_sub(MOST_NAMED + 1).map(|more| format!("and {} more differences", more + 1));
+    found
+        .into_iter()
+        .take(MOST_NAMED)
+        .chain(more)
+        .map(|difference| format!("{place}: {difference}"))
+        .collect()
+}
+
+/// Lists where two JSON values differ, by more than rounding.
+fn differences(path: &str, stored: &Value, fresh: &Value, found: &mut Vec<String>) {
+    let are_close = |a: f64, b: f64| (a - b).abs() <= 1e-9 * a.abs().max(b.abs()).max(1e-3);
+    match (stored, fresh) {
+        _ if stored == fresh => {}
+        (Value::Object(a), Value::Object(b)) => {
+            for key in a.keys().chain(b.keys()).unique() {
+                differences(&format!("{path}.{key}"), &stored[key], &fresh[key], found);
+            }
+        }
+        (Value::Array(a), Value::Array(b)) if a.len() == b.len() => {
+            a.iter()
+                .zip(b)
+                .enumerate()
+                .for_each(|(index, (a, b))| differences(&format!("{path}[{index}]"), a, b, found));
+        }
+        _ if stored.as_f64().zip(fresh.as_f64()).is_some_and(|(a, b)| are_close(a, b)) => {}
+        _ => {
+            let brief = |value: &Value| match value {
+                Value::Array(list) => format!("a list of {}", list.len()),
+                _ => value.to_string().chars().take(60).collect(),
+            };
+            found.push(format!(
+                "{} is {} but should be {}",
+                path.trim_start_matches('.'),
+                brief(stored),
+                brief(fresh)
+            ));
+        }
+    }
+}
+
+/// Builds `results.json` and the reports again, and compares them with the folder's.
+fn compare_tables(run: &Run) -> Result<Vec<String>> {
+    let (results, folder) = (run.results(), &run.store.folder);
+    let mut found = Vec::new();
+    match read_json::<Value>(&folder.join(RESULTS)) {
+        Ok(stored) => differences("", &stored, &serde_json::to_value(&results)?, &mut found),
+        Err(error) => found.push(format!("{error:#}")),
+    }
+    let mut found = named(RESULTS, found);
+    for file in report::render(run, &results, folder.join(report::ITEMS).is_file())? {
+        // Pixels and the fifteenth digit of a JSON number may differ between machines.
+        let is_checked = !(file.name.ends_with(".png")
+            || file.name.ends_with(".json")
+            || (file.needs_cells && !run.has_all_cells));
+        let path = folder.join(&file.name);
+        let stored = if is_checked && path.is_file() { std::fs::read(path)? } else { continue };
+        let (stored, fresh) = (String::from_utf8_lossy(&stored), String::from_utf8_lossy(&file.bytes));
+        if let Some(line) =
+            stored.lines().zip_longest(fresh.lines()).position(|pair| pair.both().is_none_or(|(a, b)| a != b))
+        {
+            found.push(format!("{}: line {} does not follow from the cells", file.name, line + 1));
+        }
+    }
+    Ok(found)
+}

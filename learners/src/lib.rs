@@ -1,0 +1,28 @@
+//! The [`Learner`] and [`Model`] traits, and one module for each learner.
+//!
+//! A learner knows no task, file, clock or terminal: it gets inputs and targets, and returns a
+//! model. To add one, write a module and give it a line in [`Registry::built_in`].
+
+pub mod conformance;
+mod context;
+pub mod dual_path;
+mod explain;
+mod learner;
+pub mod majority;
+pub mod memory;
+pub mod neural;
+mod options;
+pub mod prod_srn;
+mod registry;
+mod slots;
+pub mod snow;
+pub mod spa;
+mod units;
+
+pub use anyhow::Result;
+pub use context::{Epoch, FitContext};
+pub use explain::{Explain, Format};
+pub use learner::{Candidate, Examples, Learner, Model, Prediction, TrainSet, Unsupported, pack, unpack};
+pub use options::{OptionInfo, Options, default_representation};
+pub use registry::{Entry, Family, Registry};
+pub use wugbench_datasets as datasets;

@@ -1,0 +1,140 @@
+//! Sentences of different lengths, packed without padding.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use burn::Tensor;
+
+use super::coding::Message;
+use super::{kernels, storage};
+
+/// A connection from a row of one matrix to a row of another.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Link {
+    pub to: u32,
+    pub from: u32,
+    pub weight: f32,
+}
+
+impl Link {
+    pub fn reversed(self) -> Self {
+        Self { to: self.from, from: self.to, ..self }
+    }
+}
+
+/// A sparse constant matrix: one-hot inputs, or a message's bindings.
+#[derive(Clone, Debug)]
+pub(crate) struct Links {
+    /// The rows that links may lead to.
+    pub rows: usize,
+    pub links: Arc<Vec<Link>>,
+}
+
+impl Links {
+    /// Each link is `(to, from, weight)`.
+    pub fn new(rows: usize, links: impl Iterator<Item = (usize, usize, f32)>) -> Self {
+        let mut listed = Vec::with_capacity(2 * rows);
+        links.for_each(|(to, from, weight)| listed.push(Link { to: to as u32, from: from as u32, weight }));
+        Self { rows, links: Arc::new(listed) }
+    }
+
+    /// The transpose, which leads to `rows` rows.
+    pub fn reversed(&self, rows: usize) -> Self {
+        Self { rows, links: Arc::new(self.links.iter().map(|link| link.reversed()).collect()) }
+    }
+}
+
+/// The rows of each time step. Sentences are sorted longest first, so each step holds the first few
+/// sentences of the step before it.
+#[derive(Clone, Debug)]
+pub(crate) struct Steps(Arc<[Range<usize>]>);
+
+impl Steps {
+    pub fn iter(&self) -> impl DoubleEndedIterator<Item = Range<usize>> {
+        self.0.iter().cloned()
+    }
+
+    /// Each step after the first, with the rows of the same sentences one step earlier.
+    pub fn with_previous(&self) -> impl DoubleEndedIterator<Item = (Range<usize>, Range<usize>)> {
+        self.0.windows(2).map(|pair| (pair[1].clone(), pair[0].start..pair[0].start + pair[1].len()))
+    }
+}
+
+/// A batch has one row for each word of each sentence: all first words, then all second words.
+pub(crate) struct Batch<'a> {
+    pub messages: Vec<&'a Message>,
+    pub steps: Steps,
+    /// For each row, the word before it.
+    pub previous_words: Vec<u32>,
+    /// For each row, the word to produce. Empty in free production.
+    pub targets: Vec<u32>,
+    /// What the network carried over from the step before, one row a sentence. Empty at the start.
+    pub carried: Vec<Tensor<2>>,
+}
+
+impl<'a> Batch<'a> {
+    /// Whole sentences, each fed its right previous word. They must be sorted longest first.
+    pub fn of_sentences(sentences: &[(&'a Message, &[u32])]) -> Self {
+        let (mut steps, mut previous_words, mut targets) = (Vec::new(), Vec::new(), Vec::new());
+        for step in 0..sentences[0].1.len() {
+            let start = targets.len();
+            for (_, words) in sentences.iter().take_while(|(_, words)| step < words.len()) {
+                previous_words.push(step.checked_sub(1).map_or(super::coding::END, |before| words[before]));
+                targets.push(words[step]);
+            }
+            steps.push(start..targets.len());
+        }
+        let messages = sentences.iter().map(|(message, _)| *message).collect();
+        Self { messages, steps: Steps(steps.into()), previous_words, targets, carried: Vec::new() }
+    }
+
+    /// One step of free production.
+    pub fn of_one_step(
+        messages: Vec<&'a Message>,
+        previous_words: Vec<u32>,
+        carried: Vec<Tensor<2>>,
+    ) -> Self {
+        let steps = Steps(std::iter::once(0..messages.len()).collect());
+        Self { messages, steps, previous_words, targets: Vec::new(), carried }
+    }
+
+    pub fn rows(&self) -> usize {
+        self.previous_words.len()
+    }
+
+    /// The message of each row.
+    pub fn row_messages(&self) -> impl Iterator<Item = &'a Message> {
+        self.steps.iter().flat_map(|step| self.messages[..step.len()].iter().copied())
+    }
+
+    /// The one-hot `cword` layer.
+    pub fn cword(&self) -> Links {
+        Links::new(
+            self.rows(),
+            self.previous_words.iter().enumerate().map(|(row, &word)| (row, word as usize, 1.0)),
+        )
+    }
+
+    /// Links from some units of each message to that message's row.
+    pub fn per_message<I: Iterator<Item = (u32, f32)>>(&self, units: impl Fn(&'a Message) -> I) -> Links {
+        let links = self.messages.iter().enumerate();
+        let links = links.flat_map(|(row, message)| {
+            units(message).map(move |(unit, weight)| (row, unit as usize, weight))
+        });
+        Links::new(self.messages.len(), links)
+    }
+
+    /// For each row, the sum of its sentence's earlier rows, plus `start`. It passes no gradient.
+    pub fn sum_of_earlier(&self, values: &Tensor<2>, start: Option<Tensor<2>>) -> Tensor<2> {
+        let values = storage::read(values);
+        let width = values.columns();
+        let mut sums = start.map(|start| storage::read(&start).to_vec()).unwrap_or_default();
+        sums.resize(values.len(), 0.0);
+        for (rows, previous) in self.steps.with_previous() {
+            let previous = previous.start * width..previous.end * width;
+            sums.copy_within(previous.clone(), rows.start * width);
+            kernels::add(&mut sums[rows.start * width..rows.end * width], &values[previous]);
+        }
+        storage::matrix(sums, values.shape())
+    }
+}

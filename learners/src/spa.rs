@@ -1,0 +1,132 @@
+//! The symbolic pattern associator of Ling, Cherwenka and Marinov (1993).
+//!
+//! One C4.5 tree decides each output slot, and every tree sees the whole input. Roles are the
+//! attributes; a role that an input leaves empty has the blank as its value. Thresholds, missing
+//! values and pruning follow Quinlan's C4.5, release 8.
+
+mod attributes;
+mod explain;
+mod grow;
+mod prune;
+mod splits;
+mod tree;
+
+use anyhow::{Result, ensure};
+use itertools::Itertools;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use smart_default::SmartDefault;
+use wugbench_datasets::{Answer, Input};
+
+use crate::slots::{self, Beliefs};
+use crate::{Candidate, Explain, FitContext, Learner, Model, Prediction, TrainSet, pack, unpack};
+use attributes::{Attributes, Row};
+use tree::Tree;
+
+#[derive(Clone, SmartDefault, Serialize, Deserialize, JsonSchema)]
+pub struct Spa {
+    /// A split needs two branches with at least this many examples each.
+    #[default(1)]
+    #[schemars(range(min = 1))]
+    pub m: usize,
+    /// What a split maximises: `gain-ratio` or `gain`.
+    pub criterion: Criterion,
+    /// The answer for a value that has no branch: `majority`, `pass-through` or `adaptive`.
+    pub default: Fallback,
+    /// Whether to prune by C4.5's estimate of the error, with subtree raising.
+    pub prune: bool,
+    /// The confidence level of that estimate; lower prunes more.
+    #[default(0.25)]
+    #[schemars(range(min = 0.0001, max = 0.5))]
+    pub confidence: f64,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum Criterion {
+    /// Gain over the entropy of the branch sizes, among the splits of at least average gain.
+    #[default]
+    GainRatio,
+    Gain,
+}
+
+/// Ling's default strategies.
+#[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum Fallback {
+    /// The commonest class at the node.
+    Majority,
+    /// The unseen value itself.
+    #[serde(alias = "passthrough")]
+    PassThrough,
+    /// Whichever of the two is right more often on the node's training examples.
+    #[default]
+    Adaptive,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Forest {
+    attributes: Attributes,
+    trees: Vec<Tree>,
+}
+
+impl Learner for Spa {
+    fn fit(&self, train: &TrainSet, _: &mut FitContext) -> Result<Box<dyn Model>> {
+        let (attributes, table) = Attributes::tabulate(&train.inputs);
+        let mut grower = grow::Grower::new(self, &table);
+        let grow = |slot| grower.tree(train.targets.iter().map(|target| slots::symbol_at(target, slot)));
+        let trees = (0..train.slots()).map(grow).collect();
+        Ok(Box::new(Forest { attributes, trees }))
+    }
+
+    fn load(&self, saved: &[u8]) -> Result<Box<dyn Model>> {
+        let forest: Forest = unpack(saved)?;
+        ensure!(
+            forest.trees.iter().all(|tree| tree.is_sound(&forest.attributes)),
+            "the saved trees are damaged"
+        );
+        Ok(Box::new(forest))
+    }
+}
+
+impl Forest {
+    fn each_row<T>(&self, inputs: &[Input], mut answer: impl FnMut(usize, &Row) -> T) -> Vec<T> {
+        let mut row = Row::default();
+        let answer_input = |(index, input)| {
+            self.attributes.read(input, &mut row);
+            answer(index, &row)
+        };
+        inputs.iter().enumerate().map(answer_input).collect()
+    }
+
+    fn beliefs(&self, row: &Row) -> Vec<Beliefs> {
+        self.trees.iter().map(|tree| tree.beliefs(row)).collect_vec()
+    }
+}
+
+impl Model for Forest {
+    fn predict(&self, inputs: &[Input]) -> Result<Vec<Prediction>> {
+        let mut symbols = Vec::new();
+        Ok(self.each_row(inputs, |_, row| {
+            symbols.clear();
+            symbols.extend(self.trees.iter().map(|tree| tree.classify(row)));
+            slots::answer(&symbols)
+        }))
+    }
+
+    fn score(&self, inputs: &[Input], answers: &[Answer]) -> Result<Vec<f64>> {
+        Ok(self.each_row(inputs, |index, row| slots::score(&self.beliefs(row), &answers[index])))
+    }
+
+    fn top(&self, inputs: &[Input], count: usize) -> Result<Vec<Vec<Candidate>>> {
+        Ok(self.each_row(inputs, |_, row| slots::top(&self.beliefs(row), count)))
+    }
+
+    fn explain(&self, request: &Explain) -> Result<String> {
+        Ok(explain::forest(self, request))
+    }
+
+    fn save(&self) -> Result<Vec<u8>> {
+        pack(self)
+    }
+}

@@ -1,0 +1,245 @@
+//! A forest as indented trees and production rules, as Prolog, or as a Graphviz graph.
+
+use itertools::Itertools;
+use wugbench_datasets::{Feature, Symbol};
+
+use super::Forest;
+use super::attributes::Attribute;
+use super::tree::{Node, Test, Tree};
+use crate::{Explain, Format};
+
+/// What holds on one branch.
+#[derive(Clone)]
+enum Condition<'a> {
+    Is(Attribute, Symbol),
+    /// The default branch.
+    NoneOf(Attribute, &'a [Symbol]),
+    AtMost(Attribute, f64),
+    Above(Attribute, f64),
+    Has(Feature),
+    Lacks(Feature),
+}
+
+/// Where a branch leads.
+enum Outcome<'a> {
+    Subtree(&'a Node),
+    Class(Symbol, Option<f64>),
+    ValueOf(Attribute),
+}
+
+struct Walker<'a> {
+    forest: &'a Forest,
+    tree: &'a Tree,
+}
+
+type Visit<'a, 'v> = &'v mut dyn FnMut(&[Condition<'a>], &Outcome<'a>);
+
+impl<'a> Walker<'a> {
+    fn outcome(&self, node: &'a Node) -> Outcome<'a> {
+        if node.test.is_some() {
+            Outcome::Subtree(node)
+        } else {
+            Outcome::Class(self.tree.majority(node), Some(node.weight()))
+        }
+    }
+
+    fn branches(&self, node: &'a Node) -> Vec<(Condition<'a>, Outcome<'a>)> {
+        let attribute = |index: &usize| self.forest.attributes.list[*index];
+        let child = |branch| self.outcome(self.tree.child(node, branch));
+        let pair = |first, second| vec![(first, child(0)), (second, child(1))];
+        match &node.test {
+            None => Vec::new(),
+            Some(Test::Has(feature)) => pair(Condition::Lacks(*feature), Condition::Has(*feature)),
+            Some(Test::Threshold { attribute: index, threshold }) => pair(
+                Condition::AtMost(attribute(index), *threshold),
+                Condition::Above(attribute(index), *threshold),
+            ),
+            Some(Test::Value { attribute: index, values, passes_through }) => {
+                let tested = attribute(index);
+                let default = if *passes_through {
+                    Outcome::ValueOf(tested)
+                } else {
+                    Outcome::Class(self.tree.majority(node), None)
+                };
+                let listed = values.iter().enumerate().sorted_by_key(|(_, value)| **value);
+                let listed = listed.map(|(branch, value)| (Condition::Is(tested, *value), child(branch)));
+                listed.chain([(Condition::NoneOf(tested, values), default)]).collect()
+            }
+        }
+    }
+
+    /// Visits the root and every branch, depth first, with the conditions that lead there.
+    fn walk(&self, visit: Visit<'a, '_>) {
+        self.descend(self.outcome(&self.tree.nodes[0]), &mut Vec::new(), visit);
+    }
+
+    fn descend(&self, outcome: Outcome<'a>, path: &mut Vec<Condition<'a>>, visit: Visit<'a, '_>) {
+        visit(path, &outcome);
+        let Outcome::Subtree(node) = outcome else { return };
+        for (condition, outcome) in self.branches(node) {
+            path.push(condition);
+            self.descend(outcome, path, visit);
+            path.pop();
+        }
+    }
+}
+
+pub(super) fn forest(forest: &Forest, request: &Explain) -> String {
+    let trees = forest.trees.iter().enumerate().map(|(slot, tree)| {
+        let (walker, output) = (Walker { forest, tree }, request.output_name(slot));
+        match request.format {
+            Format::Text => text(&walker, &output),
+            Format::Prolog => prolog(&walker, slot),
+            Format::Dot => dot(&walker, slot, &output),
+        }
+    });
+    let trees = trees.collect_vec().join("\n");
+    match request.format {
+        Format::Text => {
+            format!("`$` is the blank. In brackets: the training examples behind a leaf.\n\n{trees}")
+        }
+        Format::Prolog => format!("{PROLOG_PRELUDE}slots({}).\n\n{trees}", forest.trees.len()),
+        Format::Dot => format!("digraph forest {{\n  rankdir=LR;\n{trees}}}\n"),
+    }
+}
+
+fn name(attribute: Attribute) -> String {
+    let Attribute { role, from_last } = attribute;
+    let role = if role.name().parse::<usize>().is_ok() { format!("in({role})") } else { role.to_string() };
+    if from_last == 0 { role } else { format!("{role}[last-{from_last}]") }
+}
+
+fn condition_text(condition: &Condition) -> String {
+    match condition {
+        Condition::Is(attribute, value) => format!("{} = {value}", name(*attribute)),
+        Condition::NoneOf(attribute, _) => format!("{} is anything else", name(*attribute)),
+        Condition::AtMost(attribute, threshold) => format!("{} <= {threshold}", name(*attribute)),
+        Condition::Above(attribute, threshold) => format!("{} > {threshold}", name(*attribute)),
+        Condition::Has(feature) => format!("has {feature}"),
+        Condition::Lacks(feature) => format!("lacks {feature}"),
+    }
+}
+
+fn leaf_text(outcome: &Outcome) -> Option<String> {
+    match outcome {
+        Outcome::Subtree(_) => None,
+        Outcome::Class(class, Some(weight)) => Some(format!("{class} ({})", (weight * 10.0).round() / 10.0)),
+        Outcome::Class(class, None) => Some(class.to_string()),
+        Outcome::ValueOf(attribute) => Some(name(*attribute)),
+    }
+}
+
+fn text(walker: &Walker, output: &str) -> String {
+    let (mut tree, mut rules) = (format!("Tree for {output}\n"), format!("Rules for {output}\n"));
+    walker.walk(&mut |path, outcome| {
+        let leaf = leaf_text(outcome);
+        match (path.split_last(), &leaf) {
+            (Some((last, above)), _) => {
+                let ending = leaf.as_ref().map(|leaf| format!(": {leaf}")).unwrap_or_default();
+                tree += &format!("  {}{}{ending}\n", "|  ".repeat(above.len()), condition_text(last));
+            }
+            (None, Some(leaf)) => tree += &format!("  always {leaf}\n"),
+            (None, None) => {}
+        }
+        if let Some(leaf) = leaf {
+            let conditions = if path.is_empty() {
+                "true".to_owned()
+            } else {
+                path.iter().map(condition_text).join(" and ")
+            };
+            rules += &format!("  if {conditions} then {output} = {leaf}\n");
+        }
+    });
+    format!("{tree}\n{rules}")
+}
+
+const PROLOG_PRELUDE: &str = "\
+:- encoding(utf8).
+% answer(+Input, -Symbols). Input lists Role=Filler pairs and has(Feature, Weight) terms, such as
+% ['1'=w, '2'=i, '3'=p]. Names are atoms and '' is the blank. Missing values are not handled.
+answer(Input, Symbols) :-
+    slots(Count),
+    findall(Symbol, (between(1, Count, Slot), once(out(Slot, Input, Symbol))), Padded),
+    once((append(Symbols, Padding, Padded), maplist(==(''), Padding))).
+
+in(Input, Role, FromLast, Value) :-
+    findall(Filler, member(Role=Filler, Input), Fillers),
+    reverse(Fillers, Reversed),
+    ( nth0(FromLast, Reversed, Found) -> Value = Found ; Value = '' ).
+
+";
+
+fn atom(symbol: Symbol) -> String {
+    let escape = |letter: char| match letter {
+        '\\' | '\'' => format!("\\{letter}"),
+        _ if letter.is_control() => format!("\\x{:x}\\", letter as u32),
+        _ => letter.to_string(),
+    };
+    format!("'{}'", symbol.name().chars().map(escape).collect::<String>())
+}
+
+fn prolog(walker: &Walker, slot: usize) -> String {
+    let lookup = |attribute: &Attribute, value: &str| {
+        format!("in(In, {}, {}, {value})", atom(attribute.role), attribute.from_last)
+    };
+    let has =
+        |feature: &Feature| format!("(member(has({}, W), In), W =:= {})", atom(feature.name), feature.weight);
+    let goal = |(depth, condition): (usize, &Condition)| {
+        let value = format!("V{depth}");
+        match condition {
+            Condition::Is(attribute, symbol) => lookup(attribute, &atom(*symbol)),
+            Condition::NoneOf(attribute, values) => {
+                let values = values.iter().map(|&value| atom(value)).join(", ");
+                format!("{}, \\+ memberchk({value}, [{values}])", lookup(attribute, &value))
+            }
+            Condition::AtMost(attribute, threshold) => {
+                format!("{}, {value} =< {threshold}", lookup(attribute, &value))
+            }
+            Condition::Above(attribute, threshold) => {
+                format!("{}, {value} > {threshold}", lookup(attribute, &value))
+            }
+            // The double negation frees `W` for the next goal.
+            Condition::Has(feature) => format!("\\+ \\+ {}", has(feature)),
+            Condition::Lacks(feature) => format!("\\+ {}", has(feature)),
+        }
+    };
+    let mut clauses = String::new();
+    walker.walk(&mut |path, outcome| {
+        let class = match outcome {
+            Outcome::Subtree(_) => return,
+            Outcome::Class(class, _) => atom(*class),
+            Outcome::ValueOf(_) => format!("V{}", path.len() - 1),
+        };
+        clauses += &match path {
+            [] => format!("out({}, _, {class}).\n", slot + 1),
+            _ => format!(
+                "out({}, In, {class}) :- {}.\n",
+                slot + 1,
+                path.iter().enumerate().map(goal).join(", ")
+            ),
+        };
+    });
+    clauses
+}
+
+fn dot(walker: &Walker, slot: usize, output: &str) -> String {
+    // Graphviz reads HTML entities in labels, so `&` needs escaping too.
+    let quote =
+        |text: &str| format!("\"{}\"", text.replace('\\', "\\\\").replace('"', "\\\"").replace('&', "&amp;"));
+    let mut graph = format!("  subgraph cluster_{slot} {{\n    label={};\n", quote(output));
+    let (mut ancestors, mut count) = (Vec::new(), 0);
+    walker.walk(&mut |path, outcome| {
+        let node = format!("n{slot}_{count}");
+        count += 1;
+        graph += &match leaf_text(outcome) {
+            Some(leaf) => format!("    {node} [shape=box, label={}];\n", quote(&leaf)),
+            None => format!("    {node} [shape=point];\n"),
+        };
+        ancestors.truncate(path.len());
+        if let (Some(parent), Some(condition)) = (ancestors.last(), path.last()) {
+            graph += &format!("    {parent} -> {node} [label={}];\n", quote(&condition_text(condition)));
+        }
+        ancestors.push(node);
+    });
+    graph + "  }\n"
+}
