@@ -15,7 +15,10 @@ use crate::contender::Contender;
 use crate::external::External;
 use crate::origin::Location;
 
-const BUILT_IN: &[(&str, &str)] = &[("quick", include_str!("../experiments/quick.toml"))];
+const BUILT_IN: &[(&str, &str)] = &[
+    ("quick", include_str!("../experiments/quick.toml")),
+    ("tuning", include_str!("../experiments/tuning.toml")),
+];
 
 /// Declares a group of settings that are both flags and keys of an experiment file. Each may be
 /// unset, and `or` fills the unset ones from another group.

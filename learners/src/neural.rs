@@ -26,5 +26,5 @@ pub use ops::OpsKind;
 pub(crate) use ops::{Ops, Recurrence};
 pub use optimiser::Method;
 pub(crate) use production::load;
-pub use training::Recipe;
 pub(crate) use training::fit;
+pub use training::{BatchSize, Recipe};

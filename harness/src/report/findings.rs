@@ -61,11 +61,12 @@ fn lead(comparison: &Comparison, next: &str) -> String {
     if comparison.difference == 0.0 {
         return format!(" There is no difference between it and {next}.");
     }
+    let points =
+        if comparison.difference < 0.0005 { "under 0.1".to_owned() } else { percent(comparison.difference) };
     let bounds = comparison.interval.map(|bounds| format!("{}; ", interval(bounds))).unwrap_or_default();
     let verdict = if comparison.p_holm < SIGNIFICANCE { "a clear lead" } else { "which may be chance" };
     format!(
-        " That is {} points more than the next best, {next}, {verdict} ({bounds}Holm {}).",
-        percent(comparison.difference),
+        " That is {points} points more than the next best, {next}, {verdict} ({bounds}Holm {}).",
         p_clause(comparison.p_holm)
     )
 }

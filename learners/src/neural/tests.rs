@@ -1,1 +1,175 @@
+//! Every hand-written gradient against finite differences, and against plain burn operations.
 
+use burn::Tensor;
+use burn::module::{Module, ModuleVisitor, Param};
+use burn::optim::{AdamConfig, GradientsParams};
+use burn::tensor::Gradients;
+use itertools::Itertools;
+use wugbench_datasets::tasks::Task;
+use wugbench_datasets::{Protocol, Representation, Sampling, generator};
+
+use super::coding::{Coding, Message};
+use super::fused::Fused;
+use super::optimiser::{Method, Optimiser};
+use super::plain::Plain;
+use super::{Batch, Initialiser, Links, Network, Ops, Recurrence, Weights, network, storage, training};
+use crate::{Examples, TrainSet, dual_path, prod_srn};
+
+fn random(rows: usize, columns: usize, seed: u64) -> Weights {
+    Initialiser::Random { random: &mut generator("weights", &[seed]), range: 1.0 }
+        .weights(rows, columns)
+        .unwrap()
+}
+
+/// The gradient of each matrix of a module, whether it came dense or row by row.
+fn gradients(module: &impl Module, loss: Tensor<2>, fused: &Fused) -> Vec<Vec<f32>> {
+    struct Collector<'a>(Gradients, &'a Fused, Vec<Vec<f32>>);
+    impl ModuleVisitor for Collector<'_> {
+        fn visit_float<const D: usize>(&mut self, param: &Param<Tensor<D>>) {
+            let dense = param
+                .val()
+                .grad(&self.0)
+                .map(|gradient| storage::Matrix::from_primitive(storage::primitive(gradient)).to_vec());
+            self.2.push(dense.unwrap_or_else(|| self.1.row_gradients.of(param.id).lock().values.clone()));
+        }
+    }
+    let mut collector = Collector(loss.backward(), fused, Vec::new());
+    module.visit(&mut collector);
+    collector.2
+}
+
+#[track_caller]
+fn assert_close(actual: &[f32], expected: &[f32], tolerance: f32) {
+    for (actual, expected) in actual.iter().zip_eq(expected) {
+        assert!(
+            (actual - expected).abs() <= tolerance * (1.0 + expected.abs()),
+            "{actual} is not {expected}"
+        );
+    }
+}
+
+/// Checks an op on random inputs of the given shapes, through a random projection of its output.
+#[track_caller]
+fn check_op(shapes: &[[usize; 2]], op: impl Fn(&dyn Ops, &[Weights]) -> Tensor<2>) {
+    const STEP: f32 = 0.01;
+    let inputs = (0..).zip(shapes).map(|(seed, &[rows, columns])| random(rows, columns, seed)).collect_vec();
+    let fused = Fused::default();
+    assert_close(&storage::read(&op(&fused, &inputs)), &storage::read(&op(&Plain, &inputs)), 1e-5);
+    let loss = |inputs: &[Weights]| {
+        let output = op(&fused, inputs);
+        let [rows, columns] = output.dims();
+        (output * random(rows, columns, 99).val().detach()).sum().unsqueeze::<2>()
+    };
+    for (input, gradient) in gradients(&inputs, loss(&inputs), &fused).iter().enumerate() {
+        let nudged = |index: usize, step: f32| {
+            let mut inputs = inputs.clone();
+            inputs[input] = Param::from_tensor(
+                storage::update(inputs[input].val(), |values| values[index] += step).autodiff(),
+            );
+            storage::read(&loss(&inputs))[0]
+        };
+        let slopes = (0..shapes[input].iter().product())
+            .map(|index| (nudged(index, STEP) - nudged(index, -STEP)) / (2.0 * STEP));
+        assert_close(gradient, &slopes.collect_vec(), 2e-3);
+    }
+}
+
+#[test]
+fn each_fused_op_has_the_gradient_of_its_finite_differences() {
+    let links = Links::new(4, [(0, 2, 1.0), (0, 0, 0.5), (3, 2, -2.0), (1, 4, 1.0), (3, 2, 1.0)].into_iter());
+    for width in [1, 3, 19] {
+        check_op(&[[5, width]], |ops, x| ops.sum_rows(&x[0], &links, None));
+        check_op(&[[5, width], [5, 1]], |ops, x| ops.sum_rows(&x[0], &links, Some(x[1].val())));
+        check_op(&[[3, 4], [4, width], [1, width]], |ops, x| ops.linear(x[0].val(), &x[1], x[2].val()));
+        check_op(&[[3, 4], [4, width], [3, width]], |ops, x| ops.linear(x[0].val(), &x[1], x[2].val()));
+        check_op(&[[3, width]], |ops, x| ops.sigmoid(x[0].val() * 3.0, -1.0));
+        check_op(&[[3, width]], |ops, x| ops.softmax(x[0].val() * 3.0));
+        check_op(&[[3, width]], |ops, x| ops.cross_entropy(x[0].val(), &[0, width as u32 - 1, 0]));
+    }
+    check_op(&[[2, 3]], |ops, x| ops.bind(x[0].val(), &links, 2));
+    check_op(&[[5, 1]], |ops, x| ops.binary_cross_entropy(x[0].val() * 4.0, -1.0, vec![0.1, 1.0, 0.6]));
+
+    let message = Message::default();
+    let steps = Batch::of_sentences(&[(&message, &[1; 4]), (&message, &[1; 2]), (&message, &[1])]).steps;
+    check_op(&[[7, 5], [3, 5], [5, 5]], |ops, x| {
+        let context = storage::matrix(vec![0.5; 15], [3, 5]).autodiff();
+        ops.recur(Recurrence {
+            drive: x[0].val(),
+            steady: x[1].val(),
+            context_to_hidden: &x[2],
+            steps: &steps,
+            context,
+            through_time: true,
+        })
+    });
+}
+
+fn check_network<N: Network>(layers: N::Layers) {
+    let protocol =
+        Protocol { train_sizes: vec![12], test_size: Some(1), ..Protocol::new(Sampling::Disjoint, 1) };
+    let part = protocol.draw(&Task::named("sentences").unwrap().load().unwrap(), 0).unwrap().remove(0).train;
+    let train = TrainSet::new(
+        Examples::encode(part.iter(), part.schema(), Representation::Message),
+        Examples::default(),
+        part.schema().clone(),
+    );
+    let coding = Coding::fit(&train);
+    let examples = train
+        .inputs
+        .iter()
+        .zip(&train.targets)
+        .map(|(input, target)| (coding.message(input), coding.sentence(target).unwrap()));
+    let examples = examples.sorted_by_key(|(_, words)| std::cmp::Reverse(words.len())).collect_vec();
+    let batch =
+        Batch::of_sentences(&examples.iter().map(|(message, words)| (message, &words[..])).collect_vec());
+    let network = N::new(
+        &layers,
+        coding.sizes(),
+        &mut Initialiser::Random { random: &mut generator("network", &[]), range: 1.0 },
+    )
+    .unwrap();
+
+    let fused = Fused::default();
+    let [(fused_loss, by_hand), (plain_loss, by_burn)] = [&fused as &dyn Ops, &Plain].map(|ops| {
+        let loss = training::loss(&network, &layers, ops, &batch);
+        (storage::read(&loss).to_vec(), gradients(&network, loss, &fused))
+    });
+    assert_close(&fused_loss, &plain_loss, 1e-5);
+    for (by_hand, by_burn) in by_hand.iter().zip_eq(&by_burn) {
+        assert!(by_burn.iter().any(|&slope| slope != 0.0), "a layer does not learn");
+        assert_close(by_hand, by_burn, 1e-4);
+    }
+}
+
+#[test]
+fn whole_networks_agree_with_plain_burn() {
+    for through_time in [false, true] {
+        check_network::<prod_srn::ProdSrnNetwork>(prod_srn::Layers { through_time, ..Default::default() });
+        check_network::<dual_path::DualPathNetwork>(dual_path::Layers {
+            through_time,
+            filled_roles: through_time,
+            ..Default::default()
+        });
+    }
+}
+
+#[test]
+fn adam_steps_as_burns_does_and_leaves_unused_rows_alone() {
+    let links = Links::new(2, [(0, 0, 1.0), (1, 2, 0.5)].into_iter());
+    let loss = |ops: &dyn Ops, x: &[Weights]| {
+        ops.cross_entropy(ops.linear(ops.sum_rows(&x[0], &links, None), &x[1], x[2].val()), &[1, 0])
+    };
+    let start = || vec![random(3, 4, 0), random(4, 2, 1), random(1, 2, 2)];
+    let (mut ours, mut theirs, fused) = (start(), start(), Fused::default());
+    let (mut our_adam, mut their_adam) =
+        (Optimiser::new(Method::Adam), AdamConfig::new().with_epsilon(1e-8).init());
+    for _ in 0..5 {
+        let gradients = loss(&fused, &ours).backward();
+        ours = our_adam.step(0.03, ours, gradients, &fused.row_gradients);
+        let gradients = GradientsParams::from_grads(loss(&Plain, &theirs).backward(), &theirs);
+        theirs = their_adam.step(0.03, theirs, gradients);
+    }
+    let (ours, start) = (network::matrices(&ours).concat(), network::matrices(&start()).concat());
+    assert_close(&ours, &network::matrices(&theirs).concat(), 1e-4);
+    assert!(ours[..4] != start[..4] && ours[4..8] == start[4..8]);
+}

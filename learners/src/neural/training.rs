@@ -1,6 +1,7 @@
 //! The training loop of the networks that produce a sentence word by word.
 
 use std::cmp::Reverse;
+use std::num::NonZeroUsize;
 use std::sync::Arc;
 
 use anyhow::{Result, ensure};
@@ -19,16 +20,35 @@ use super::production::Producer;
 use super::{Batch, Initialiser, Network, Ops, OpsKind, storage};
 use crate::{Epoch, FitContext, Model, TrainSet};
 
+const USUAL_BATCH: NonZeroUsize = NonZeroUsize::new(32).unwrap();
+
+#[derive(Clone, Copy, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase", expecting = "give a whole number from 1, or `auto`")]
+pub enum BatchSize {
+    Auto,
+    #[serde(untagged)]
+    Fixed(NonZeroUsize),
+}
+
+impl BatchSize {
+    fn among(self, sentences: usize) -> usize {
+        match self {
+            Self::Fixed(size) => size.get(),
+            Self::Auto => sentences.div_ceil(USUAL_BATCH.get()).clamp(1, USUAL_BATCH.get()),
+        }
+    }
+}
+
 #[derive(Clone, SmartDefault, Serialize, Deserialize, JsonSchema)]
 pub struct Recipe {
     /// Passes over the training set. With validation data, the best epoch's weights are kept.
     #[default(200)]
     #[schemars(range(min = 1, max = 1_000_000))]
     pub epochs: usize,
-    /// Sentences in one update.
-    #[default(32)]
-    #[schemars(range(min = 1))]
-    pub batch: usize,
+    /// Sentences in one update. `auto` is a 32nd of the training set, up to 32, so that a small set
+    /// still gets enough updates.
+    #[default(BatchSize::Fixed(USUAL_BATCH))]
+    pub batch: BatchSize,
     /// `adam` or `sgd`.
     pub optimiser: Method,
     /// The first learning rate. It falls linearly to zero.
@@ -72,14 +92,15 @@ pub(crate) fn fit<N: Network>(
     let fused = Fused::default();
     let ops: &dyn Ops = if recipe.ops == OpsKind::Fused { &fused } else { &Plain };
     let mut optimiser = Optimiser::new(recipe.optimiser);
-    let updates = recipe.epochs * order.len().div_ceil(recipe.batch);
+    let batch = recipe.batch.among(order.len());
+    let updates = recipe.epochs * order.len().div_ceil(batch);
     let mut rates = (0..updates).map(|update| recipe.rate * (1.0 - update as f64 / updates as f64));
     let mut best: Option<(usize, Producer<N>)> = None;
 
     for epoch in 1..=recipe.epochs {
         order.shuffle(&mut context.random);
         let mut total = 0.0;
-        for (sentences, rate) in order.chunks_mut(recipe.batch).zip(&mut rates) {
+        for (sentences, rate) in order.chunks_mut(batch).zip(&mut rates) {
             sentences.sort_by_key(|(_, words)| Reverse(words.len()));
             let loss = loss(&network, layers, ops, &Batch::of_sentences(sentences));
             total += f64::from(storage::read(&loss)[0]);

@@ -40,6 +40,7 @@ pub(super) fn render(chart: &Chart) -> Result<(String, Vec<u8>)> {
     Canvas {
         area: SVGBackend::with_string(&mut svg, size(SVG_SCALE)).into_drawing_area(),
         scale: SVG_SCALE,
+        text_drop: 0.0,
         frame,
     }
     .draw(chart)?;
@@ -51,6 +52,7 @@ pub(super) fn render(chart: &Chart) -> Result<(String, Vec<u8>)> {
     Canvas {
         area: BitMapBackend::with_buffer(&mut pixels, (width, height)).into_drawing_area(),
         scale: PNG_SCALE,
+        text_drop: 2.5,
         frame,
     }
     .draw(chart)?;
@@ -100,6 +102,8 @@ impl Frame {
 struct Canvas<B: DrawingBackend> {
     area: DrawingArea<B, Shift>,
     scale: f64,
+    /// How far text must be lowered to be centred, which differs between backends.
+    text_drop: f64,
     frame: Frame,
 }
 
@@ -172,7 +176,9 @@ impl<B: DrawingBackend> Canvas<B> {
     }
 
     fn text(&self, text: &str, at: At, style: TextStyle) -> Result<()> {
-        self.area.draw_text(&printable(text), &style, self.pixel(at)).map_err(|error| anyhow!("{error}"))
+        self.area
+            .draw_text(&printable(text), &style, self.pixel((at.0, at.1 + self.text_drop)))
+            .map_err(|error| anyhow!("{error}"))
     }
 
     fn line(&self, points: &[At], colour: RGBColor, width: f64, dash: Option<f64>) -> Result<()> {

@@ -1,0 +1,151 @@
+//! Learners that go wrong, registered and external.
+
+use std::time::Duration;
+
+use serde_json::{Value, json};
+
+use crate::{Desk, assert_mentions, column, list, number};
+
+const DATA: &str = "--task attachment --sampling disjoint --train-size 20 --test-size 10 --out out";
+
+/// Waits until the file that a hanging process grows has stopped growing.
+fn assert_nothing_is_left_running(desk: &Desk) {
+    let is_still = |_| {
+        let before = desk.read("pulse");
+        std::thread::sleep(Duration::from_millis(300));
+        before == desk.read("pulse")
+    };
+    assert!((0..20).any(is_still), "a process is still running");
+}
+
+#[test]
+fn a_fault_costs_its_own_cell_only() {
+    let desk = Desk::faulty();
+    let ran = desk.exits(1, &format!("run {DATA} --repeats 1 --jobs 1 --timeout 3 --learners 'faulty:how=[panic,abort,hang,skip,print],spa'"));
+    let cells = &desk.json("out/results.json")["cells"];
+    assert_eq!(column(cells, "status"), json!(["failed", "failed", "timeout", "skipped", "ok", "ok"]));
+    assert_mentions(
+        &ran.out,
+        &["0 of 1; failed: the learner panicked: on purpose", "skipped: not this data"],
+    );
+    assert!(cells[0].get("test_accuracy").is_none());
+    assert_nothing_is_left_running(&desk);
+    desk.ok(&format!("run {DATA} --repeats 1 --learners faulty:how=skip"));
+    assert_mentions(
+        &desk.exits(1, &format!("run {DATA} --repeats 1 --learners faulty:how=panic")).err,
+        &["0 of them already"],
+    );
+}
+
+#[test]
+fn a_learner_that_fails_on_some_splits_is_not_ranked() {
+    let desk = Desk::faulty();
+    let ran = desk.exits(1, &format!("run {DATA} --learners faulty:how=sometimes,spa"));
+    let results = desk.json("out/results.json");
+    let finished = number(&results["summary"][0]["cells_ok"]);
+    assert!((1.0..10.0).contains(&finished));
+    assert_mentions(&ran.out, &[&format!("{finished} of 10")]);
+    assert_eq!(column(&results["summary"], "rank"), json!([null, 1.0]));
+    assert_eq!(number(&results["comparisons"][0]["repeats"]), finished);
+}
+
+#[test]
+fn a_worker_ends_with_its_parent() {
+    let desk = Desk::faulty();
+    let mut parent = desk
+        .command(&format!("run {DATA} --learners faulty:how=hang"))
+        .stderr(std::process::Stdio::null())
+        .spawn()
+        .unwrap();
+    while !desk.path("pulse").exists() && parent.try_wait().unwrap().is_none() {
+        std::thread::sleep(Duration::from_millis(10));
+    }
+    parent.kill().unwrap();
+    parent.wait().unwrap();
+    assert_nothing_is_left_running(&desk);
+}
+
+#[test]
+fn an_external_learner_that_misbehaves_fails_with_its_last_words() {
+    for (how, status, reason) in [
+        ("few", "failed", "9 answers for 10"),
+        ("noise", "failed", "epoch 1"),
+        ("die", "failed", "3"),
+        ("hang", "timeout", "time limit"),
+    ] {
+        let desk = Desk::new();
+        desk.exits(
+            1,
+            &format!("run {DATA} --repeats 1 --timeout 3 --learners majority {}", Desk::external(how)),
+        );
+        let cells = &desk.json("out/results.json")["cells"];
+        assert_eq!(column(cells, "status"), json!(["ok", status]));
+        assert_mentions(cells[1]["reason"].as_str().unwrap(), &[reason, "working on \"fit\""]);
+        if how == "hang" {
+            assert_nothing_is_left_running(&desk);
+        }
+    }
+}
+
+#[test]
+fn an_external_learner_gets_validation_data_but_no_test_target() {
+    let desk = Desk::new();
+    desk.ok(&format!(
+        "run {DATA} --repeats 1 --dev-share 0.25 --learners mine:depth=3 {}",
+        Desk::external("well")
+    ));
+    let requests: Value = desk
+        .read("requests.jsonl")
+        .lines()
+        .map(|line| serde_json::from_str::<Value>(line).unwrap())
+        .collect();
+    assert_eq!(column(&requests, "op"), json!(["hello", "fit", "predict", "predict"]));
+    assert_eq!(requests[0]["options"], json!({ "depth": 3 }));
+    assert_eq!(
+        [&requests[1]["train"], &requests[1]["validation"], &requests[2]["inputs"]]
+            .map(|items| list(items).len()),
+        [15, 5, 10]
+    );
+    assert!(
+        list(&requests[2]["inputs"]).iter().all(|item| item
+            .as_object()
+            .unwrap()
+            .keys()
+            .eq(["bindings", "features", "text"]))
+    );
+    let timing = &desk.json("out/results.json")["cells"][0]["timing"];
+    assert!(
+        number(&timing["fit_cpu_s"]) >= 7.0 && number(&timing["startup_s"]) > 0.0,
+        "the reported time is charged"
+    );
+}
+
+#[test]
+fn a_changed_script_is_run_again() {
+    let desk = Desk::new();
+    let run = || {
+        desk.ok(&format!("run {DATA} --repeats 1 --learners mine {}", Desk::external("well script.txt"))).err
+    };
+    desk.write("script.txt", "one");
+    run();
+    assert_mentions(&run(), &["1 of them already"]);
+    desk.write("script.txt", "two");
+    assert_mentions(&run(), &["0 of them already"]);
+}
+
+#[test]
+fn a_stored_command_is_run_only_if_the_user_gives_it() {
+    let (desk, flag) = (Desk::new(), Desk::external("well"));
+    desk.ok(&format!("run {DATA} --repeats 1 --learners mine {flag}"));
+    desk.ok(&format!("train --task past-tense --learner mine --model m {flag}"));
+    std::fs::remove_file(desk.write("in.txt", "wug\n").path("requests.jsonl")).unwrap();
+
+    desk.ok("report out");
+    assert_mentions(&desk.ok("verify out").out, &["0 were refitted and 1 only scored"]);
+    assert_mentions(&desk.exits(2, "predict --model m in.txt").err, &["--external"]);
+    assert_mentions(&desk.exits(2, "explain --model m").err, &["--external"]);
+    assert!(!desk.path("requests.jsonl").exists());
+
+    assert_mentions(&desk.ok(&format!("verify out {flag}")).out, &["1 were refitted"]);
+    assert_eq!(desk.ok(&format!("predict --model m in.txt {flag}")).out.lines().count(), 1);
+}

@@ -1,0 +1,220 @@
+//! What the reports say, and what `verify` finds.
+
+use serde_json::{Value, json};
+
+use crate::{Desk, assert_mentions, colours, column, list, number};
+
+#[test]
+fn scores_match_a_worked_example() {
+    let desk = Desk::new();
+    desk.write(
+        "train.tsv",
+        "stem\tpast\tclass\ngo\twent\tirregular\ngo\tgoed\trare\nwend\twent\tirregular\n",
+    );
+    desk.write("test.tsv", "stem\tpast\tclass\ngo\twent\tirregular\nwant\twanted\tregular\nwax\twɛnt\tregular\nwet\twet\tirregular\n");
+    let results = desk.run("--data train.tsv --test-data test.tsv --learners majority --repeats 1");
+    let cell = &results["cells"][0];
+    // `went` is 0, 3, 1 and 1 edits from the four targets.
+    assert_eq!(
+        (number(&cell["test_accuracy"]), number(&cell["edit_distance"]), number(&cell["train_accuracy"])),
+        (0.25, 1.25, 2.0 / 3.0)
+    );
+    assert_eq!(
+        cell["by_tag"],
+        json!({ "irregular": { "n": 2, "accuracy": 0.5 }, "rare": { "n": 0 }, "regular": { "n": 2, "accuracy": 0.0 } })
+    );
+    assert_eq!(
+        (&cell["by_overlap"]["item_seen"], &cell["by_overlap"]["item_unseen"]),
+        (&json!({ "n": 1, "accuracy": 1.0 }), &json!({ "n": 3, "accuracy": 0.0 }))
+    );
+    assert_mentions(
+        &desk.read("out/report.md"),
+        &["25.0% of the test examples have an input", "1 input with conflicting targets"],
+    );
+
+    desk.write("doublets.tsv", "stem\tpast\talternatives\ndive\tdived\tdove\nlove\tdove\t\nmove\tdove\t\n");
+    let cell =
+        &desk.run("--data doublets.tsv --test-data doublets.tsv --learners majority --repeats 1")["cells"][0];
+    assert_eq!((number(&cell["test_accuracy"]), number(&cell["lenient_accuracy"])), (2.0 / 3.0, 1.0));
+}
+
+#[test]
+fn each_design_gets_its_own_interval() {
+    let method = |arguments: &str| {
+        let row = &Desk::new().run(&format!("--train-size 100 --test-size 200 {arguments}"))["summary"][0];
+        let interval = &row["test_interval"];
+        assert!(number(&interval["low"]) < number(&interval["high"]));
+        assert!(
+            (number(&interval["low"])..=number(&interval["high"])).contains(&number(&row["test_accuracy"]))
+        );
+        interval["method"].clone()
+    };
+    assert_eq!(method("--task past-tense --learners spa"), "corrected-t");
+    assert_eq!(method("--task past-tense --learners spa --sampling pac"), "t");
+    assert_eq!(method("--task sentences --learners spa"), "t");
+    assert_eq!(method("--task past-tense --learners spa --repeats 1"), "wilson");
+    assert_eq!(method("--task past-tense --learners majority"), "wilson");
+    assert_eq!(method("--task attachment --learners spa"), "wilson");
+    assert_eq!(method("--task attachment --learners snow"), "item-bootstrap");
+}
+
+#[test]
+fn a_tie_is_no_difference_and_an_absent_class_is_not_a_zero() {
+    let desk = Desk::new();
+    desk.write("t.csv", &(colours() + "pink,61,odd\npink,62,odd\n"));
+    let results = desk.run("--data t.csv --sampling kfold --learners spa,spa:confidence=0.1");
+    assert_eq!(
+        (&results["comparisons"][0]["difference"], &results["comparisons"][0]["p_holm"]),
+        (&json!(0.0), &json!(1.0))
+    );
+    assert_eq!(results["summary"][0]["by_tag"]["odd"], json!({ "n": 2, "accuracy": 1.0 }));
+    assert_eq!(
+        list(&results["cells"]).iter().filter(|cell| cell["by_tag"]["odd"] == json!({ "n": 0 })).count(),
+        16
+    );
+    let report = desk.read("out/report.md");
+    assert!(report.contains("no difference") && !report.contains("NaN"));
+}
+
+#[test]
+fn a_folder_of_languages_gets_a_macro_average() {
+    let desk = Desk::new();
+    desk.write("data/one-train.tsv", "ab\tabs\n")
+        .write("data/one-test.tsv", "ab\tabs\n")
+        .write("data/README.md", "Not data.");
+    desk.write("data/two-train.tsv", "ab\tabs\n")
+        .write("data/two-test.tsv", "ab\tabs\ncd\tcds\nef\tefs\ngh\tghs\n");
+    let ranking = &desk.run("--data data --as inflection --learners memory,majority --repeats 1")["ranking"];
+    assert_eq!(
+        (&ranking["studies"], column(&ranking["learners"], "macro_average")),
+        (&json!(["one", "two"]), json!([0.625, 0.625]))
+    );
+}
+
+#[test]
+fn users_text_stays_text() {
+    let desk = Desk::new();
+    let labels = ["<b>&", "50%_a|b", "=1+1"];
+    let rows: String = (0..60)
+        .map(|index| format!("{},{index},{}\n", ["it's", "$(x)", "\\input"][index % 3], labels[index % 3]))
+        .collect();
+    desk.write("a&b_$.csv", &format!("word,size,label\n{rows}"))
+        .run("--data 'a&b_$.csv' --learners spa,majority --repeats 2");
+    let html = desk.read("out/report.html");
+    assert!(html.contains("&lt;b&gt;&amp;") && !html.contains("<b>") && !html.contains("a&b"));
+    assert_mentions(&desk.read("out/report.md"), &["&lt;b&gt;&amp;", "50%\\_a\\|b"]);
+    assert_mentions(
+        &desk.read("out/table.tex"),
+        &["\\textless{}b\\textgreater{}\\&", "50\\%\\_a\\textbar{}b", "a\\&b\\_\\$"],
+    );
+    let items = desk.read("out/items.csv");
+    assert!(items.contains(",'=1+1,") && !items.contains(",=1+1"));
+    assert!(
+        desk.files_in("out/plots").iter().all(|plot| !plot
+            .file_name()
+            .unwrap()
+            .to_string_lossy()
+            .contains(['&', '$']))
+    );
+}
+
+/// A finished run of two cells, and the name of the first cell's file.
+fn finished_run() -> (Desk, String) {
+    let desk = Desk::new();
+    let results = desk.write("t.csv", &colours()).run("--data t.csv --learners spa,majority --repeats 1");
+    let cell = format!("out/cells/{}.json", results["cells"][0]["provenance"]["cell"].as_str().unwrap());
+    (desk, cell)
+}
+
+fn edit(desk: &Desk, file: &str, change: impl Fn(&mut Value)) {
+    let mut value = desk.json(file);
+    change(&mut value);
+    desk.write(file, &value.to_string());
+}
+
+#[test]
+fn report_rebuilds_the_same_files_and_keeps_the_users_own() {
+    let (desk, _) = finished_run();
+    let files = ["results.json", "report.md", "report.html", "plots/accuracy-t.svg"]
+        .map(|name| format!("out/{name}"));
+    let before = files.each_ref().map(|name| desk.read(name));
+    files.iter().for_each(|name| std::fs::remove_file(desk.path(name)).unwrap());
+    desk.write("out/plots/mine.svg", "mine").ok("report out");
+    assert_eq!(files.map(|name| desk.read(&name)), before);
+    desk.run("--task past-tense --learners majority --repeats 1");
+    assert!(desk.path("out/plots/mine.svg").exists() && !desk.path("out/plots/accuracy-t.svg").exists());
+    assert_mentions(&desk.exits(2, "report .").err, &["not a results folder"]);
+}
+
+#[test]
+fn times_from_different_machines_are_not_compared() {
+    let (desk, cell) = finished_run();
+    assert!(desk.read("out/report.md").contains(" as long"));
+    edit(&desk, &cell, |cell| {
+        (cell["outcome"]["provenance"]["machine"], cell["outcome"]["provenance"]["jobs"]) =
+            (json!("abacus"), json!(999))
+    });
+    let out = desk.ok("report out").out.replace('\n', " ");
+    assert_mentions(&out, &["different machines", "different --jobs"]);
+    assert!(!out.contains(" as long"));
+}
+
+#[test]
+fn verify_names_whatever_was_altered() {
+    type Tamper = fn(&Desk, &str);
+    let cases: [(Tamper, &str); 7] = [
+        (
+            |desk, cell| edit(desk, cell, |cell| cell["predictions"][2] = json!("tepid")),
+            "test item 3 is `tepid`",
+        ),
+        (
+            |desk, _| {
+                edit(desk, "out/results.json", |results| results["summary"][1]["test_accuracy"] = json!(0.99))
+            },
+            "summary[1].test_accuracy is 0.99",
+        ),
+        (
+            |desk, _| {
+                edit(desk, "out/results.json", |results| results["cells"][0]["test_accuracy"] = json!(0.5))
+            },
+            "cells[0].test_accuracy is 0.5",
+        ),
+        (
+            |desk, _| _ = desk.write("out/table.tex", &desk.read("out/table.tex").replace("100.0", "99.9")),
+            "table.tex: line",
+        ),
+        (|desk, _| _ = desk.write("t.csv", &colours().replace("red", "pink")), "the data has changed"),
+        (
+            |desk, _| {
+                edit(desk, &desk.files_in("out/splits")[0].to_string_lossy(), |split| {
+                    split["items"][0]["answer"] = json!("x")
+                })
+            },
+            "test examples",
+        ),
+        (
+            |desk, cell| {
+                edit(desk, cell, |cell| cell["outcome"]["train_accuracy"] = json!(0.5));
+                desk.ok("report out");
+            },
+            "train_accuracy is 0.5 but should be 1",
+        ),
+    ];
+    for (tamper, finding) in cases {
+        let (desk, cell) = finished_run();
+        tamper(&desk, &cell);
+        assert_mentions(&desk.exits(1, "verify out").out, &[finding]);
+    }
+}
+
+#[test]
+fn a_folder_verifies_after_a_move_and_without_its_cell_files() {
+    let (desk, _) = finished_run();
+    std::fs::remove_dir_all(desk.path("out/cells")).unwrap();
+    std::fs::rename(desk.path("out"), desk.write("far/away", "").path("far/out")).unwrap();
+    assert_mentions(&desk.exits(2, "verify far/out").err, &["--data-dir"]);
+    assert_mentions(&desk.ok("verify far/out --data-dir . --sample 1").out, &["1 were refitted"]);
+    edit(&desk, "far/out/results.json", |results| results["cells"][1]["test_accuracy"] = json!(0.9));
+    desk.ok("report far/out");
+    assert_mentions(&desk.exits(1, "verify far/out --data-dir .").out, &["test_accuracy is 0.9"]);
+}

@@ -1,0 +1,117 @@
+mod networks;
+mod snow;
+mod spa;
+
+use serde_json::{Value, json};
+use wugbench_learners::datasets::read::{self, File};
+use wugbench_learners::datasets::{Input, Kind, Schema, generator};
+use wugbench_learners::*;
+
+/// A model of the data in a text, with the text's schema.
+struct Fitted {
+    model: Box<dyn Model>,
+    schema: Schema,
+}
+
+fn options(value: Value) -> Options {
+    serde_json::from_value(value).unwrap()
+}
+
+fn train_set(kind: Kind, text: &str) -> TrainSet {
+    let reading = read::read(
+        &File::new("test", text.into()),
+        &read::Options { kind: Some(kind), ..Default::default() },
+    )
+    .unwrap();
+    let examples = Examples::encode(reading.examples.iter(), &reading.schema, default_representation(kind));
+    TrainSet::new(examples, Examples::default(), reading.schema)
+}
+
+fn try_fit(learner: &str, given: Value, train: &TrainSet) -> Result<Fitted> {
+    let learner = Registry::built_in().get(learner)?.build(&options(given))?;
+    Ok(Fitted {
+        model: learner.fit(train, &mut FitContext::new(generator("test", &[])))?,
+        schema: train.schema.clone(),
+    })
+}
+
+fn fit(learner: &str, given: Value, kind: Kind, text: &str) -> Fitted {
+    try_fit(learner, given, &train_set(kind, text)).unwrap()
+}
+
+impl Fitted {
+    fn inputs(&self, text: &str) -> Vec<Input> {
+        let inputs =
+            read::read_inputs(&File::new("test", text.into()), &self.schema, &Default::default()).unwrap();
+        inputs
+            .iter()
+            .map(|input| default_representation(self.schema.kind).encode(self.schema.kind, input))
+            .collect()
+    }
+
+    fn answers(&self, text: &str) -> Vec<String> {
+        self.model
+            .predict(&self.inputs(text))
+            .unwrap()
+            .iter()
+            .map(|answer| self.schema.write_answer(answer))
+            .collect()
+    }
+
+    fn explanation(&self) -> String {
+        self.model.explain(&Explain { format: Format::Text, schema: &self.schema, inputs: &[] }).unwrap()
+    }
+}
+
+#[test]
+fn every_registered_learner_conforms() {
+    for entry in Registry::built_in().entries() {
+        conformance::check(entry).unwrap();
+        for &kind in Kind::ALL {
+            entry.resolve(kind, &Options::new()).unwrap();
+        }
+        assert!(
+            entry.options().iter().all(|option| !option.description.is_empty()),
+            "{} has an undocumented option",
+            entry.name
+        );
+    }
+}
+
+#[test]
+fn a_learner_that_does_not_learn_does_not_conform() {
+    let registry = Registry::default().with::<majority::Majority>("lazy", Family::Symbolic, "");
+    assert!(conformance::check(&registry.entries()[0]).unwrap_err().to_string().contains("trivial mapping"));
+}
+
+#[test]
+fn options_are_checked_and_override_presets() {
+    let registry = Registry::built_in();
+    let resolve = |learner, given| registry.get(learner).unwrap().resolve(Kind::Inflection, &options(given));
+    let resolved = resolve("prod-srn", json!({ "epochs": 3 })).unwrap();
+    assert_eq!(
+        (&resolved["epochs"], &resolved["hidden"], &resolved["optimiser"]),
+        (&json!(3), &json!(200), &json!("adam"))
+    );
+    for (learner, given, advice) in [
+        ("prod-srn", json!({ "hiden": 3 }), "did you mean `hidden`"),
+        ("dual-path", json!({ "hidden": 0 }), "at least 1"),
+        ("dual-path", json!({ "batch": 0 }), "from 1"),
+        ("spa", json!({ "criterion": "best" }), "gain-ratio"),
+        ("spa", json!({ "m": 1.5 }), "m=1.5"),
+        ("majority", json!({ "m": 1 }), "there are none"),
+    ] {
+        let message = resolve(learner, given).unwrap_err().to_string();
+        assert!(message.contains(advice), "{message}");
+    }
+}
+
+#[test]
+fn the_baselines_answer_as_their_names_say() {
+    let table = "a,b,c,label\nx,x,x,one\nx,y,y,two\nz,y,y,three\nz,z,z,three\n";
+    assert_eq!(fit("majority", json!({}), Kind::Table, table).answers("x,x,x"), ["three"]);
+    assert_eq!(
+        fit("memory", json!({}), Kind::Table, table).answers("x,x,q\nx,y,q\nq,y,y\nz,q,q\n"),
+        ["one", "two", "two", "three"]
+    );
+}
