@@ -239,10 +239,13 @@ impl Protocol {
             Some(&size) => groups.take_exactly(size),
             None => {
                 let held_out = self.test_size.unwrap_or(share_of(pool.len(), HELD_OUT_SHARE));
-                groups.take_about(pool.len().saturating_sub(held_out))
+                groups.take_up_to(pool.len().saturating_sub(held_out))
             }
         };
-        let test = self.take_test(&mut groups, pool.len())?;
+        let test = match (self.train_sizes.last(), self.test_size) {
+            (None, None) => groups.into_rows(),
+            _ => self.take_test(&mut groups, pool.len())?,
+        };
         if test.is_empty() {
             return Err(self.too_few(*self.train_sizes.last().unwrap_or(&train.len()), 1, pool.len()));
         }

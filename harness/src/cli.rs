@@ -16,6 +16,7 @@ use clap::{Args, Parser};
 use wugbench_learners::Registry;
 
 use crate::external::External;
+use crate::plan::Plan;
 use crate::terminal::{note, print};
 
 /// Runs symbolic and connectionist language learners on the same randomised splits.
@@ -99,14 +100,28 @@ impl std::error::Error for Failure {}
 
 #[derive(Args)]
 struct Jobs {
-    /// Cells to compute at once [default: the number of cores]
+    /// Cells to compute at once [default: the number of cores, or fewer for large data]
     #[arg(long, value_name = "N")]
     jobs: Option<NonZeroUsize>,
 }
 
 impl Jobs {
-    fn count(&self) -> usize {
-        self.jobs.or(std::thread::available_parallelism().ok()).map_or(1, NonZeroUsize::get)
+    /// Each worker holds its own copy of the data, so by default their copies stay within this.
+    const MEGABYTES: usize = 1000;
+
+    fn count(&self, plan: &Plan) -> usize {
+        if let Some(jobs) = self.jobs {
+            return jobs.get();
+        }
+        let cores = std::thread::available_parallelism().map_or(1, NonZeroUsize::get);
+        let each = plan.studies.iter().map(|study| study.megabytes).max().unwrap_or(0);
+        let jobs = (Self::MEGABYTES / each.max(1)).clamp(1, cores);
+        if jobs < cores {
+            note(format_args!(
+                "Each job needs about {each} MB, so this is --jobs {jobs}; give more if memory allows."
+            ));
+        }
+        jobs
     }
 }
 

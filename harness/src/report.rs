@@ -31,7 +31,7 @@ pub(crate) use document::terminal;
 
 pub(crate) const ITEMS: &str = "items.csv";
 /// Unless it is asked for, `items.csv` is left out beyond this many rows.
-const MOST_ITEM_ROWS: usize = 1_000_000;
+const MOST_ITEM_ROWS: usize = 500_000;
 /// Lists the plots that we wrote, so that outdated ones can go and the user's own can stay.
 const PLOT_INDEX: &str = "plots/.index";
 

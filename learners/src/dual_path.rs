@@ -11,8 +11,8 @@
 //! can be said in another.
 //!
 //! Only the concepts that a message binds have `what` and `cwhat` units here. In Chang's network
-//! the others rest at one constant level, which the bias of `word` can stand for. A step so costs
-//! the size of the message and not that of the lexicon.
+//! the others rest at one low level; here they are silent. A step so costs the size of the message,
+//! and not that of the lexicon.
 
 use anyhow::Result;
 use burn::Tensor;
@@ -145,7 +145,9 @@ impl Network for DualPathNetwork {
         let (Layers { hidden, compress, .. }, Sizes { roles, concepts, events, words, .. }) =
             (layers.clone(), sizes);
         Ok(Self {
-            cword_to_cwhat: initialiser.weights(words * concepts, 1)?,
+            // A pair that training never binds keeps its first weight. In Chang's network it would
+            // be driven to zero, where its unit matches the resting level of `what`.
+            cword_to_cwhat: initialiser.scaled(words * concepts, 1, 0.0)?,
             cword_to_ccompress: initialiser.weights(words, compress)?,
             ccompress_to_hidden: initialiser.weights(compress, hidden)?,
             cwhere_to_hidden: initialiser.weights(roles, hidden)?,

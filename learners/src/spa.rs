@@ -33,7 +33,9 @@ pub struct Spa {
     pub criterion: Criterion,
     /// The answer for a value that has no branch: `majority`, `pass-through` or `adaptive`.
     pub default: Fallback,
-    /// Whether to prune by C4.5's estimate of the error, with subtree raising.
+    /// Whether to undo the splits that get no more training examples right, as C4.5 always does.
+    pub collapse: bool,
+    /// Whether to collapse, and then prune by C4.5's estimate of the error, with subtree raising.
     pub prune: bool,
     /// The confidence level of that estimate; lower prunes more.
     #[default(0.25)]

@@ -97,11 +97,15 @@ pub(super) fn own_layout(
     let options = &Options { header: options.header, ..Options::default() };
     match schema.kind {
         Kind::Attachment => attachment(sheet, options, wanted),
-        Kind::Text if sheet.width() == 1 => {
+        Kind::Text => {
             let has_header = options.header.unwrap_or_else(|| named(sheet, &SENTENCE_NAMES).is_some());
-            Ok(Layout::in_order(Kind::Text, vec![Column::new("sentence", Use::Sentence)], has_header))
+            match sheet.width() {
+                1 => {
+                    Ok(Layout::in_order(Kind::Text, vec![Column::new("sentence", Use::Sentence)], has_header))
+                }
+                _ => text(sheet, &Options { header: Some(has_header), ..Options::default() }),
+            }
         }
-        Kind::Text => text(sheet, options),
         _ => {
             let has_tags = schema.columns.iter().any(|column| column.read_as == Use::Tags);
             let filled =
@@ -147,25 +151,43 @@ fn kind(sheet: &Sheet, options: &Options) -> Kind {
     }
 }
 
-/// Whether the second or third column holds strings like those of the first.
+/// Whether a column next to the lemmas holds strings like them, and more like their own than others.
 pub(super) fn has_forms(sheet: &Sheet) -> bool {
-    let is_form = |column| {
-        likeness(sheet, 0, column) > 0.6 && is_varied(sheet, column) && !is_numeric(sheet, column, 1)
+    let Some(lemma) = (0..sheet.width().min(2)).find(|&column| may_hold_lemmas(sheet, column, 0)) else {
+        return false;
     };
-    let has_letters = most(sheet.column(0, 0), |cell| cell.contains(char::is_alphabetic));
-    sheet.width() <= 6 && has_letters && (1..sheet.width().min(3)).any(is_form)
+    let is_form = |column| {
+        let (own, far_row) = (likeness(sheet, lemma, column, 0), sheet.sample.len() / 2);
+        let by_chance = if far_row == 0 { 0.0 } else { likeness(sheet, lemma, column, far_row) };
+        own > 0.6 && own > by_chance + 0.15 && is_varied(sheet, column) && !is_numeric(sheet, column, 1)
+    };
+    sheet.width() <= 6 && (lemma + 1..sheet.width().min(lemma + 3)).any(is_form)
 }
 
-/// The mean share of a lemma's letters that the other cell has too, in their order.
-fn likeness(sheet: &Sheet, lemma: usize, other: usize) -> f64 {
+/// Row numbers and sets of tags may come before the lemma.
+fn may_hold_lemmas(sheet: &Sheet, column: usize, skip: usize) -> bool {
+    !is_numeric(sheet, column, skip) && !most(sheet.column(column, skip), |cell| cell.contains(';'))
+}
+
+/// The mean share of a lemma's letters that the other column has too, in their order, `offset` rows on.
+fn likeness(sheet: &Sheet, lemma: usize, other: usize, offset: usize) -> f64 {
     let shared = |lemma: &str, other: &str| {
-        let (lemma, other) = (super::normalise(lemma), super::normalise(other));
-        let letters = |text: &str| text.chars().filter(|&letter| letter != ' ').take(40).collect_vec();
-        let (lemma, other) = (letters(&lemma), letters(&other));
+        let letters =
+            |text| super::normalise(text).chars().filter(|&letter| letter != ' ').take(40).collect_vec();
+        let (lemma, other) = (letters(lemma), letters(other));
         let changed = strsim::generic_levenshtein(&lemma, &other) - other.len().saturating_sub(lemma.len());
         1.0 - changed as f64 / lemma.len().max(1) as f64
     };
-    mean(sheet.sample.iter().filter_map(|row| Some(shared(row.cells.get(lemma)?, row.cells.get(other)?))))
+    let rows = sheet.sample.iter().zip(sheet.sample.iter().cycle().skip(offset));
+    mean(rows.filter_map(|(row, partner)| Some(shared(row.cells.get(lemma)?, partner.cells.get(other)?))))
+}
+
+/// Whether a row is surely a header: it names both an input and an answer.
+pub(super) fn names_columns(cells: &[String]) -> bool {
+    let has = |names: &[&str]| cells.iter().any(|cell| names.contains(&plain_name(cell).as_str()));
+    (has(INFLECTION_NAMES[0].1) && has(INFLECTION_NAMES[1].1))
+        || (has(&SENTENCE_NAMES) && has(&LABEL_NAMES))
+        || ATTACHMENT_NAMES.iter().all(|names| has(names))
 }
 
 fn mean(values: impl Iterator<Item = f64>) -> f64 {
@@ -239,7 +261,12 @@ fn inflection(sheet: &Sheet, options: &Options, has_answers: bool) -> Result<Lay
             || options.target.iter().any(|name| names_a_column(name))
             || (2..sheet.width()).any(titles_numbers)
     });
-    let names = column_names(sheet, has_header);
+    let mut names = column_names(sheet, has_header);
+    // Without a header, a cell that few rows have is a stray separator, and not a column.
+    while !has_header && names.len() > 2 && 2 * sheet.column(names.len() - 1, 0).count() < sheet.sample.len()
+    {
+        names.pop();
+    }
     let skip = usize::from(has_header);
     let ignored = chosen(&names, &options.ignore)?;
     let mut uses: Vec<Option<Use>> = (0..names.len())
@@ -262,9 +289,9 @@ fn inflection(sheet: &Sheet, options: &Options, has_answers: bool) -> Result<Lay
         assign(read_as, &|_| place.filter(|_| has_header));
     }
     let lemma =
-        assign(Use::Lemma, &|free| free.iter().copied().find(|&column| !is_numeric(sheet, column, skip)));
+        assign(Use::Lemma, &|free| free.iter().copied().find(|&column| may_hold_lemmas(sheet, column, skip)));
     let most_alike = |free: &[usize]| {
-        let by_likeness = free.iter().map(|&column| (likeness(sheet, lemma.unwrap_or(0), column), column));
+        let by_likeness = free.iter().map(|&column| (likeness(sheet, lemma.unwrap_or(0), column, 0), column));
         by_likeness.rev().max_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, column)| column)
     };
     let form = assign(Use::Form, &|free| most_alike(&free[..free.len().min(2)]).filter(|_| has_answers));
@@ -408,7 +435,7 @@ fn table(sheet: &Sheet, options: &Options) -> Result<Layout> {
         match &seen.first_other {
             _ if is_unnamed && (column == 0 || seen.numbers + seen.others == 0) => Ok(Use::Ignored),
             None if seen.numbers > 0 => Ok(Use::Numeric),
-            Some((line, cell)) if seen.numbers >= 9 * seen.others => Err(sheet.error(
+            Some((line, cell)) if seen.is_nearly_numeric() => Err(sheet.error(
                 *line,
                 format!(
                     "`{cell}` is not a number, unlike the rest of `{0}`; correct it, or pass --nominal '{0}'",

@@ -24,7 +24,10 @@ pub(super) fn parse(cell: &str, decimal: Decimal) -> Option<f64> {
     }
     let is_decoration = |letter: char| letter.is_whitespace() || "$€£¥%".contains(letter);
     let cell = cell.trim_matches(is_decoration);
-    let (sign, digits) = cell.strip_prefix(['-', '−']).map_or((1.0, cell), |digits| (-1.0, digits));
+    // Accountants put the minus last, or brackets around the number.
+    let in_brackets = cell.strip_prefix('(').and_then(|cell| cell.strip_suffix(')'));
+    let negated = cell.strip_prefix(['-', '−']).or(cell.strip_suffix('-')).or(in_brackets);
+    let (sign, digits) = negated.map_or((1.0, cell), |digits| (-1.0, digits));
     let digits = digits.trim_matches(is_decoration);
     if !digits.starts_with(|first: char| first.is_ascii_digit() || first == mark) {
         return None;
@@ -80,6 +83,11 @@ impl Evidence {
             _ => {}
         }
         self.numbers += 1;
+    }
+
+    /// Whether the column is meant to be numeric, so that its other cells are mistakes.
+    pub fn is_nearly_numeric(&self) -> bool {
+        self.numbers >= 9 * self.others || (self.numbers > self.others && self.required_mark().is_some())
     }
 
     /// The mark that some cell of the column can only be read with.

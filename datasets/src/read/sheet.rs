@@ -8,6 +8,7 @@ use calamine::Reader;
 use itertools::Itertools;
 
 use super::declared::{self, Attribute};
+use super::infer::names_columns;
 use crate::{Error, Kind, Result};
 
 /// The rows that inference looks at.
@@ -162,7 +163,11 @@ impl<'a> Sheet<'a> {
         let is_cut_title =
             |row: &Row| self.dialect() != Some(Dialect::Tabs) && row.cells.len() < usual_length;
         let is_title = |row: &&Row| (filled(row) == 1 && usually_filled > 1) || is_cut_title(row);
-        let titles = self.sample.iter().take(MOST_TITLES).take_while(is_title).count();
+        let mut titles = self.sample.iter().take(MOST_TITLES).take_while(is_title).count();
+        // A row of headings for groups of columns may stand above the columns' own names.
+        if let [groups, header, ..] = &self.sample[titles..] {
+            titles += usize::from(names_columns(&header.cells) && !names_columns(&groups.cells));
+        }
         if let Some(first) = self.sample.get(titles) {
             self.first_line = first.line;
             let indent = |row: &Row| row.cells.iter().take_while(|cell| cell.is_empty()).count();

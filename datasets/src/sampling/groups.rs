@@ -93,9 +93,8 @@ impl Groups {
         taken
     }
 
-    /// Removes the first groups that fit into `size` rows. If they fall short, one more group
-    /// gives the rest and its other rows go unused.
-    pub fn take_exactly(&mut self, size: usize) -> Vec<u32> {
+    /// Removes the first groups that fit into `size` rows.
+    pub fn take_up_to(&mut self, size: usize) -> Vec<u32> {
         let mut taken = Vec::new();
         self.groups.retain(|group| {
             let fits = taken.len() + group.len() <= size;
@@ -104,6 +103,12 @@ impl Groups {
             }
             !fits
         });
+        taken
+    }
+
+    /// The same, but if they fall short, one more group gives the rest and its other rows go unused.
+    pub fn take_exactly(&mut self, size: usize) -> Vec<u32> {
+        let mut taken = self.take_up_to(size);
         if taken.len() < size && !self.groups.is_empty() {
             let group = self.groups.remove(0);
             taken.extend(&self.rows[group][..size - taken.len()]);

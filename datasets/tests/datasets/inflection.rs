@@ -49,6 +49,22 @@ fn a_short_row_is_named_with_its_line() {
 }
 
 #[test]
+fn tags_may_come_first_and_a_stray_separator_is_no_column() {
+    assert_eq!(
+        written(&reading("V;PST\twalk\twalked\nV;PRS\tjump\tjumps\n")),
+        ["walk + PST;V -> walked", "jump + PRS;V -> jumps"]
+    );
+    assert_eq!(
+        written(&reading("English\tverbs\nstem\tpast\nwalk\twalked\njump\tjumped\n")),
+        ["walk -> walked", "jump -> jumped"]
+    );
+    assert_mentions(
+        &refusal("walk\twalked\ngive\tup\tgave up\njump\tjumped\nkick\tkicked\n"),
+        &["line 2", "3 cells"],
+    );
+}
+
+#[test]
 fn pairs_have_no_header_and_no_missing_values() {
     let pairs = reading("form\tformed\nNA\tNAd\n3k?\t3k?t\nword\tworded\n");
     assert_eq!(written(&pairs), ["form -> formed", "NA -> NAd", "3k? -> 3k?t", "word -> worded"]);

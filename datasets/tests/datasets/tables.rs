@@ -12,7 +12,7 @@ fn separators_decimal_marks_titles_and_margins_change_nothing() {
     let variants = [
         CLEAN.to_owned(),
         CLEAN.replace(',', "\t"),
-        CLEAN.replace(',', ", "),
+        CLEAN.replace(',', ", ").replace("-3", "(3)"),
         CLEAN.replace(',', ";").replace("1200.25", "1 200.25").replace('.', ","),
         CLEAN.replace("1200.25", "\"1,200.25\"").replace('?', "NA"),
         format!("Weather, by day\n\n{}\n,,\n", CLEAN.replace('\n', "\r\n")),

@@ -12,6 +12,12 @@ fn tabs_separate_and_the_rest_is_text() {
     assert_eq!(written(&text)[0], "\" Well , is it Tom's ? \" she asked -> question");
     let curly = SENTENCES.replacen('"', "“", 1).replace('"', "”").replace('\'', "’");
     assert_eq!(reading(&curly).examples, text.examples);
+    let label_first: String = SENTENCES
+        .lines()
+        .flat_map(|line| line.split_once('\t'))
+        .map(|(text, label)| format!("{label}\t{text}\n"))
+        .collect();
+    assert_eq!(reading(&label_first).examples, text.examples);
     let as_csv = "label,text\nquestion,\"\"\"Well, is it Tom's?\"\" she asked\"\nother,\"No, no,\nit is not\"\nquestion,\"Who is there, then\"\n";
     assert_eq!(reading(as_csv).examples, text.examples);
 }

@@ -78,7 +78,10 @@ impl Data {
                 let flags = Settings { data, splits, ..Settings::default() };
                 let count =
                     crate::export::export(&Experiment::open(experiment.as_deref(), &flags)?, &flags, &out)?;
-                note(format_args!("Wrote {count} splits; {} lists them.", out.join("splits.json").display()));
+                note(format_args!(
+                    "{} lists the splits that were written: {count}.",
+                    out.join("splits.json").display()
+                ));
             }
         }
         Ok(())

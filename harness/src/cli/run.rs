@@ -76,7 +76,7 @@ impl Run {
                 checks_items: false,
             }
         };
-        runner::run(missing.len(), self.jobs.count(), job, |index, cell| {
+        runner::run(missing.len(), self.jobs.count(&plan), job, |index, cell| {
             store.save_cell(&plan.cells[missing[index]], &cell)
         })
         .context(Failure("the run stopped; the same command resumes it".to_owned()))?;
@@ -127,7 +127,7 @@ fn publish(store: &Store, plan: &Plan, all_items: bool) -> Result<usize> {
 pub struct Report {
     #[arg(value_name = "DIR")]
     folder: PathBuf,
-    /// Write items.csv even if it has over a million rows
+    /// Write items.csv even if it has over 500,000 rows
     #[arg(long)]
     items: bool,
 }
@@ -170,7 +170,7 @@ impl Verify {
         let verdict = verify::verify(
             &store,
             &plan,
-            &verify::Request { sample, externals, registry, jobs: self.jobs.count() },
+            &verify::Request { sample, externals, registry, jobs: self.jobs.count(&plan) },
         )?;
 
         let mut text: String =

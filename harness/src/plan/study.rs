@@ -5,7 +5,7 @@ use itertools::Itertools;
 use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
 use wugbench_datasets::tasks::Task;
-use wugbench_datasets::{Kind, Protocol, Sampling, Source};
+use wugbench_datasets::{Example, Kind, Protocol, Sampling, Source};
 
 use crate::experiment::{Experiment, Settings};
 use crate::origin::Origin;
@@ -27,6 +27,8 @@ pub struct Study {
     pub independent_repeats: bool,
     /// The seconds allowed to a cell.
     pub timeout: Option<f64>,
+    /// About what a worker needs in order to hold the data and fit a symbolic learner on it.
+    pub megabytes: usize,
 }
 
 /// Loads each study's data in turn, so that only one is in memory.
@@ -72,11 +74,18 @@ pub fn each_study(
                 protocol,
                 independent_repeats,
                 timeout,
+                megabytes: megabytes(&source),
             };
             visit(study, &source, &settings).context(name)?;
         }
     }
     Ok(())
+}
+
+fn megabytes(source: &Source) -> usize {
+    let Source::Listed(data) = source else { return 0 };
+    let bytes = |example: &Example| 200 + 24 * (example.input.bindings.len() + example.input.features.len());
+    data.examples().iter().map(bytes).sum::<usize>() >> 20
 }
 
 fn protocol(settings: &Settings, origin: &Origin, source: &Source) -> Result<Protocol> {

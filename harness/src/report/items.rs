@@ -3,6 +3,8 @@
 use itertools::Itertools;
 use rustc_hash::FxHashSet;
 
+use wugbench_learners::Family;
+
 use super::Run;
 use super::tables::Table;
 use crate::plan::Planned;
@@ -35,12 +37,19 @@ fn of_study(run: &Run, cells: &[Planned], room: usize) -> Table {
             run.store.cell(cell).ok().flatten().map(|cell| cell.predictions).unwrap_or_default()
         };
         let predictions = cells.iter().take(labels.len()).map(predictions).collect_vec();
+        // A baseline differs from the others nearly everywhere, so it counts only for want of others.
+        let mut counts = cells.iter().map(|cell| cell.family != Family::Baseline).collect_vec();
+        if counts.iter().filter(|&&counts| counts).count() < 2 {
+            counts.fill(true);
+        }
         for (index, item) in items.into_iter().enumerate() {
             let answers = predictions.iter().map(|answers| answers.get(index));
-            if rows.len() < room
-                && !answers.clone().flatten().all_equal()
-                && listed.insert(item.input.clone())
-            {
+            let agree = answers
+                .clone()
+                .zip(&counts)
+                .filter_map(|(answer, &counts)| answer.filter(|_| counts))
+                .all_equal();
+            if rows.len() < room && !agree && listed.insert(item.input.clone()) {
                 let answers =
                     answers.map(|answer| answer.map_or(super::numbers::NONE, String::as_str).to_owned());
                 rows.push(

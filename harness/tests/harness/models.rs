@@ -29,13 +29,13 @@ fn every_learner_is_saved_and_answers_from_its_file() {
 #[test]
 fn predict_reads_standard_input() {
     let desk = Desk::new();
-    desk.write("stems", "wOk\nblIp\n").ok("train --task past-tense --learner spa --model m");
+    desk.write("stems", "wOk\ngo\n").ok("train --task past-tense --learner spa --model m");
     let output = desk
         .command("predict --model m")
         .stdin(std::fs::File::open(desk.path("stems")).unwrap())
         .output()
         .unwrap();
-    assert_eq!(output.stdout, b"wOkt\nblIpt\n");
+    assert_eq!(output.stdout, b"wOkt\nwEnt\n");
 }
 
 #[test]
@@ -52,8 +52,11 @@ fn the_dual_path_trace_follows_the_roles_through_a_sentence() {
         .map(|line| line.split_whitespace().collect_vec())
         .collect_vec();
     assert_eq!(lines[1..].iter().map(|line| line[0]).join(" "), "mary eat the cake . $");
-    let strongest = |word: usize| lines[0][(2..6).max_by_key(|&column| lines[word][column]).unwrap()];
-    assert_eq!([strongest(1), strongest(2), strongest(4)], ["AGENT", "ACTION", "PATIENT"]);
+    let activation = |role, word: usize| {
+        lines[word][lines[0].iter().position(|name| *name == role).unwrap()].parse::<f64>().unwrap()
+    };
+    assert!(activation("AGENT", 1) > 0.8 && activation("AGENT", 4) < 0.2, "{trace}");
+    assert!(activation("PATIENT", 1) < 0.2 && activation("PATIENT", 4) > 0.8, "{trace}");
 }
 
 #[test]

@@ -50,6 +50,11 @@ pub(crate) enum Initialiser<'a> {
 
 impl Initialiser<'_> {
     pub fn weights(&mut self, rows: usize, columns: usize) -> Result<Weights> {
+        self.scaled(rows, columns, 1.0)
+    }
+
+    /// Weights that start within `scale` times the usual range.
+    pub fn scaled(&mut self, rows: usize, columns: usize, scale: f32) -> Result<Weights> {
         let count = rows.saturating_mul(columns);
         if count > MOST_WEIGHTS {
             return Err(Unsupported::error(format!(
@@ -58,7 +63,8 @@ impl Initialiser<'_> {
         }
         Ok(Param::from_tensor(match self {
             Self::Random { random, range } => {
-                let values = (0..count).map(|_| *range * (2.0 * random.random::<f32>() - 1.0)).collect();
+                let values =
+                    (0..count).map(|_| scale * *range * (2.0 * random.random::<f32>() - 1.0)).collect();
                 storage::matrix(values, [rows, columns]).autodiff()
             }
             Self::Saved(matrices) => {

@@ -61,6 +61,9 @@ impl<'a> Grower<'a> {
 
         let kept = self.options.prune.then(|| cases.clone());
         let mut draft = self.grow(cases, (0..self.data.table.values.len()).collect(), 0);
+        if self.options.collapse || self.options.prune {
+            prune::collapse(&mut draft);
+        }
         if let Some(cases) = kept {
             prune::prune(&mut draft, &cases, &mut self.data, self.options.confidence);
         }

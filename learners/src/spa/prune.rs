@@ -13,7 +13,6 @@ use super::splits::Case;
 const SLACK: f64 = 0.1;
 
 pub(super) fn prune(root: &mut Draft, cases: &[Case], data: &mut Data, confidence: f64) {
-    collapse(root);
     let deviate = Normal::standard().inverse_cdf(1.0 - confidence);
     Pruner { data, confidence, deviate }.prune(root, cases);
 }
@@ -30,7 +29,7 @@ fn make_leaf(draft: &mut Draft) {
 }
 
 /// Removes the splits that get no more training examples right, and returns the training errors.
-fn collapse(draft: &mut Draft) -> f64 {
+pub(super) fn collapse(draft: &mut Draft) -> f64 {
     let (_, as_leaf) = weight_and_errors(draft.counts.iter().map(|count| count.1));
     let as_tree: f64 = draft.branches.iter_mut().map(|(_, child)| collapse(child)).sum();
     if draft.branches.is_empty() || as_tree >= as_leaf - 1e-3 {

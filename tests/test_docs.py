@@ -1,0 +1,34 @@
+import json
+import re
+import subprocess
+
+from conftest import ROOT
+
+
+def test_the_tutorial_ends_in_a_typeset_table(tmp_path):
+    (tmp_path / "datasets").symlink_to(ROOT / "datasets")
+    script = "".join(re.findall(r"```sh\n(.*?)```", (ROOT / "docs/tutorial.md").read_text(), re.S))
+    subprocess.run(["bash", "-ec", script], cwd=tmp_path, check=True)
+    text = subprocess.check_output(["pdftotext", "tutorial/paper.pdf", "-"], cwd=tmp_path, text=True)
+    logistic = json.loads((tmp_path / "tutorial/results/results.json").read_text())["summary"][2]
+    assert logistic["test_accuracy"] > 0.8 and logistic["family"] == "linear"
+    assert "logistic" in text and f"{100 * logistic['test_accuracy']:.1f}" in text
+
+
+def test_the_committed_results_verify(wugbench):
+    assert "No difference" in wugbench(f"verify {ROOT}/results/quick --sample 40")
+
+
+def test_the_readme_has_the_committed_accuracies():
+    readme = (ROOT / "README.md").read_text()
+    for learner in json.loads((ROOT / "results/quick/results.json").read_text())["ranking"]["learners"]:
+        line = next(line for line in readme.splitlines() if line.startswith(f"| `{learner['label']}` |"))
+        assert re.findall(r"\| (\d+\.\d) \(", line) == [
+            f"{100 * share:.1f}" for share in learner["accuracies"]
+        ]
+
+
+def test_links_lead_somewhere():
+    for page in [ROOT / "README.md", ROOT / "datasets/data/README.md", *ROOT.glob("docs/*.md")]:
+        for link in re.findall(r"\]\((?!http)([^)#]+)", page.read_text()):
+            assert (page.parent / link).exists(), f"{page.name}: {link}"

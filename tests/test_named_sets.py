@@ -1,0 +1,40 @@
+"""These need WUGBENCH_DATA to name a folder that has the named sets."""
+
+import functools
+import http.server
+import json
+import os
+import threading
+
+DATA = os.environ["WUGBENCH_DATA"]
+
+
+def test_every_set_is_fetched_from_a_mirror_and_then_found_in_the_cache(wugbench, run, monkeypatch):
+    monkeypatch.delenv("WUGBENCH_DATA")
+    handler = functools.partial(http.server.SimpleHTTPRequestHandler, directory=DATA)
+    with http.server.HTTPServer(("127.0.0.1", 0), handler) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        for entry in json.loads(wugbench("data list --json")):
+            assert entry["folder"] is None
+            printed = wugbench(f"data fetch {entry['name']} --from http://127.0.0.1:{server.server_port}")
+            assert entry["licence"] in printed
+        server.shutdown()
+    row = run("--data ppattach:training --test-data ppattach:test --learners snow --repeats 3")["summary"][0]
+    assert (row["train_size"], row["test_size"]) == (20801, 3097)
+    assert row["test_accuracy"] > 0.83
+
+
+def test_a_set_is_fetched_from_its_file_or_its_folder(wugbench, monkeypatch):
+    monkeypatch.delenv("WUGBENCH_DATA")
+    wugbench(f"data fetch ppattach --from {DATA}/ppattach/ppattach.zip")
+    wugbench(f"data fetch conll2017 --from {DATA}/conll2017")
+    present = [entry["name"] for entry in json.loads(wugbench("data list --json")) if entry["folder"]]
+    assert present == ["conll2017", "ppattach"]
+
+
+def test_the_shared_task_folder_has_its_known_overlaps(run):
+    results = run(f"--data {DATA}/conll2017 --learners majority --repeats 1")
+    assert [study["kind"] for study in results["studies"]] == ["inflection"] * 12
+    unseen = {split["study"]: 1000 - split["overlap"]["tagset"] for split in results["splits"]}
+    languages = ["english", "german", "spanish", "turkish"]
+    assert [unseen[f"{language}-low"] for language in languages] == [0, 56, 231, 588]

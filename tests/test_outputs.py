@@ -1,0 +1,126 @@
+"""Each output, read by the program that it is meant for."""
+
+import json
+import shutil
+import subprocess
+from pathlib import Path
+from xml.etree import ElementTree
+
+import jsonschema
+import numpy
+import pandas
+import pytest
+from conftest import ROOT
+from playwright.sync_api import sync_playwright
+from scipy import stats
+
+AWKWARD = ["<b>&", "50%_a", "=1+1", "it's", "$(x)", "\\end{x}", '[a"b]', "</script><img src=x>"]
+
+
+@pytest.fixture
+def awkward(run):
+    rows = [(AWKWARD[row % 8], row, AWKWARD[(row + 1) % 8]) for row in range(80)]
+    pandas.DataFrame(rows, columns=["a&b", "size_1", "label"]).to_csv("<i>50%_&.csv", index=False)
+    return run("--data '<i>50%_&.csv' --learners spa,majority,prod-srn --repeats 2 --train-size 30,60")
+
+
+def test_results_follow_their_schema(awkward):
+    jsonschema.validate(awkward, json.loads(Path("out/results.schema.json").read_text()))
+
+
+def test_the_report_compiles_and_the_plots_parse(awkward):
+    subprocess.run(
+        ["pdflatex", "-interaction=nonstopmode", "-halt-on-error", "report.tex"], cwd="out", check=True
+    )
+    text = subprocess.check_output(["pdftotext", "out/report.pdf", "-"], text=True)
+    assert all(word in text for word in ["<b>&", "=1+1", "$(x)", "\\end{x}"])
+    plots = list(Path("out/plots").glob("*.svg"))
+    assert len(plots) == 4
+    assert all("<i>50%_&" in "".join(ElementTree.parse(plot).getroot().itertext()) for plot in plots)
+
+
+def test_pandas_and_r_read_the_tidy_files(awkward):
+    cells, items = pandas.read_csv("out/cells.csv"), pandas.read_csv("out/items.csv")
+    from_items = items.groupby(["label", "train_size", "repeat"])["correct"].mean()
+    from_cells = cells.set_index(["label", "train_size", "repeat"])["test_accuracy"].sort_index()
+    assert numpy.allclose(from_items, from_cells) and len(cells) == 12
+    script = 'cat(nrow(read.csv("out/cells.csv")), sum(read.csv("out/items.csv")$correct))'
+    assert subprocess.check_output(["Rscript", "-e", script], text=True) == f"12 {items['correct'].sum()}"
+
+
+def test_the_page_works_offline_and_filters_its_items(awkward):
+    with sync_playwright() as playwright:
+        flags = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
+        page = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=flags).new_page()
+        requests, errors = [], []
+        page.on("request", lambda request: requests.append(request.url))
+        page.on("pageerror", lambda error: errors.append(error))
+        page.goto(Path("out/report.html").resolve().as_uri())
+        assert page.locator("h2").first.inner_text() == "Findings"
+        assert (page.locator("svg").count(), page.locator("img, b, i").count()) == (4, 0)
+
+        shown = page.locator("details.items tbody tr:visible")
+        everything = shown.count()
+        page.fill("details.items input", "<b>&")
+        assert 0 < shown.count() < everything and all("<b>&" in row for row in shown.all_inner_texts())
+        page.fill("details.items input", "")
+        page.select_option("select[data-wrong=true]", label="majority")
+        assert shown.count() == page.locator("details.items td.wrong:nth-child(5)").count() > 0
+        assert (len(requests), errors) == (1, [])
+
+
+def test_the_committed_statistics_are_scipys():
+    results = json.loads((ROOT / "results/quick/results.json").read_text())
+    accuracies = pandas.DataFrame(results["cells"]).groupby(["study", "step", "label"])["test_accuracy"]
+    checked = set()
+    for pair in results["comparisons"]:
+        first, second = (
+            accuracies.get_group((pair["study"], pair["step"], pair[side])) for side in ("first", "second")
+        )
+        method = (pair["interval"] or {}).get("method")
+        if method == "t":
+            assert pair["p"] == pytest.approx(stats.ttest_rel(first, second).pvalue, rel=1e-6)
+        elif method == "corrected-t":
+            d = first.to_numpy() - second.to_numpy()
+            t = d.mean() / numpy.sqrt((1 / 10 + 300 / pair["train_size"]) * d.var(ddof=1))
+            assert pair["p"] == pytest.approx(2 * stats.t.sf(abs(t), 9), rel=1e-6)
+        elif method == "item-bootstrap":
+            test = pair["mcnemar"]
+            exact = stats.binomtest(test["first_only"], test["first_only"] + test["second_only"]).pvalue
+            assert test["p"] == pytest.approx(exact, rel=1e-6)
+        checked.add(method)
+    assert checked >= {"t", "corrected-t", "item-bootstrap"}
+    friedman = stats.friedmanchisquare(*(learner["accuracies"] for learner in results["ranking"]["learners"]))
+    assert results["ranking"]["friedman_p"] == pytest.approx(friedman.pvalue)
+
+
+def test_prolog_and_graphviz_take_spas_explanations(wugbench):
+    pairs = [
+        ("it's", "it'sd"),
+        ("a\\b", "a\\bt"),
+        ("é%", "é%t"),
+        ('"&', '"&d'),
+        ("kab", "kabt"),
+        ("is", "isd"),
+    ]
+    Path("t.tsv").write_text("".join(f"{stem}\t{form}\n" for stem, form in pairs))
+    wugbench("train --data t.tsv --as inflection --learner spa --model m")
+    stems = [stem for stem, _ in pairs] + ["zab", "x's", "q"]
+    Path("stems").write_text("\n".join(stems))
+    Path("forest.pl").write_text(wugbench("explain --model m --format prolog"))
+    goal = (
+        "forall(member(Codes, " + str([[ord(letter) for letter in stem] for stem in stems]) + "), ("
+        "findall(R=C, (nth1(I, Codes, Code), char_code(C, Code), format(atom(R), '~d', [I])), In),"
+        "answer(In, Out),"
+        "forall(member(S, Out), (S == '' -> write('$') ; write(S))), nl))"
+    )
+    done = subprocess.run(
+        ["swipl", "-q", "-g", f"set_stream(user_output, encoding(utf8)), {goal}", "-t", "halt", "forest.pl"],
+        capture_output=True,
+        text=True,
+    )
+    assert (done.stdout, done.stderr) == (wugbench("predict --model m stems"), "")
+    graph = subprocess.check_output(
+        ["dot", "-Tsvg"], input=wugbench("explain --model m --format dot"), text=True
+    )
+    assert all(f"= {letter}" in "".join(ElementTree.fromstring(graph).itertext()) for letter in '\\"&')
