@@ -17,8 +17,8 @@ use crate::store::{RESULTS, Store, read_json};
 use crate::terminal::note;
 use crate::worker::{Job, Method};
 
-/// How far a network's test accuracy may move on another kind of processor. There its sums round
-/// otherwise, and training can end in another minimum, as with another seed.
+/// How far a network's test accuracy may move on another kind of processor, unless its own repeats
+/// differ by more. There its sums round otherwise, and training can end as with another seed.
 const NETWORK_TOLERANCE: f64 = 0.1;
 /// The differences that are named within one file or cell.
 const MOST_NAMED: usize = 20;
@@ -160,7 +160,11 @@ fn compare_cell(run: &Run, index: usize, method: &Method, fresh: Cell, verdict: 
         .zip(outcome.scores.test_accuracy)
         .map(|(stored, fresh)| (stored - fresh).abs());
     let moved = stored.provenance.machine != fresh.outcome.provenance.machine;
-    if !found.is_empty() && is_network && moved && gap.is_some_and(|gap| gap <= NETWORK_TOLERANCE) {
+    if !found.is_empty()
+        && is_network
+        && moved
+        && gap.is_some_and(|gap| gap <= NETWORK_TOLERANCE.max(spread(run, planned)))
+    {
         verdict.within_tolerance += 1;
         return Ok(());
     }
@@ -174,6 +178,15 @@ fn compare_cell(run: &Run, index: usize, method: &Method, fresh: Cell, verdict: 
     }
     verdict.differences.extend(named(&name, found));
     Ok(())
+}
+
+/// The range of the stored test accuracies in a cell's row.
+fn spread(run: &Run, cell: &Planned) -> f64 {
+    let is_in_row =
+        |other: &Planned| (other.study, other.step, &other.label) == (cell.study, cell.step, &cell.label);
+    let row = run.plan.cells.iter().zip(&run.outcomes).filter(|(other, _)| is_in_row(other));
+    let accuracies = row.filter_map(|(_, outcome)| outcome.as_ref()?.scores.test_accuracy);
+    accuracies.minmax().into_option().map_or(0.0, |(least, most)| most - least)
 }
 
 fn named(place: &str, found: Vec<String>) -> Vec<String> {

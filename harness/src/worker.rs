@@ -70,11 +70,14 @@ pub fn serve(registry: &Registry) -> Result<()> {
     Ok(())
 }
 
+/// A split and its hash.
+type Hashed = (Split, String);
+
 struct Worker<'a> {
     registry: &'a Registry,
     sources: Vec<(Origin, Source)>,
-    /// The study and repeat of the last job, and its splits with their hashes.
-    drawn: Option<(Study, usize, Vec<(Split, String)>)>,
+    /// The study and repeat of the last job, and its splits.
+    drawn: Option<(Study, usize, Vec<Hashed>)>,
 }
 
 impl Worker<'_> {
@@ -121,7 +124,7 @@ impl Worker<'_> {
         })
     }
 
-    fn splits(&mut self, study: &Study, repeat: usize) -> Result<&[(Split, String)]> {
+    fn splits(&mut self, study: &Study, repeat: usize) -> Result<&[Hashed]> {
         let drawn = match self.drawn.take().filter(|(last, drawn, _)| last == study && *drawn == repeat) {
             Some(drawn) => drawn,
             None => {

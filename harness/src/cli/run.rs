@@ -183,7 +183,7 @@ impl Verify {
         );
         if verdict.within_tolerance > 0 {
             text += &format!(
-                "{} networks from another kind of processor agree only within 10 points.\n",
+                "{} networks from another kind of processor agree only within the tolerance.\n",
                 verdict.within_tolerance
             );
         }

@@ -43,15 +43,14 @@ pub fn accuracy(study: &StudyInfo, row: &Row) -> Option<f64> {
 pub fn table(study: &StudyInfo, rows: &[Row]) -> Table {
     let line = |row: &Row| {
         let figure = figure(study, row)?;
-        let ours = [
+        Some(vec![
+            row.subject.label.clone(),
             percent(row.scores.test_accuracy?),
             or_none(row.test_interval, interval),
             percent(figure.accuracy),
-        ];
-        Some(
-            [&[row.subject.label.clone()], &ours[..], &[figure.source.clone(), figure.differs.clone()]]
-                .concat(),
-        )
+            figure.source.clone(),
+            figure.differs.clone(),
+        ])
     };
     let header = ["learner", "ours", "95% interval", "published", "source", "what differs"];
     Table::new("Published test accuracy beside ours (%).", header, rows.iter().filter_map(line)).with_prose(2)
