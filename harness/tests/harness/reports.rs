@@ -55,7 +55,7 @@ fn each_design_gets_its_own_interval() {
     assert_eq!(method("--task past-tense --learners spa --repeats 1"), "wilson");
     assert_eq!(method("--task past-tense --learners majority"), "wilson");
     assert_eq!(method("--task attachment --learners spa"), "wilson");
-    assert_eq!(method("--task attachment --learners prod-srn"), "item-bootstrap");
+    assert_eq!(method("--task attachment --learners prod-srn:range=1"), "item-bootstrap");
 }
 
 #[test]
