@@ -38,3 +38,9 @@ def test_the_shared_task_folder_has_its_known_overlaps(run):
     unseen = {split["study"]: 1000 - split["overlap"]["tagset"] for split in results["splits"]}
     languages = ["english", "german", "spanish", "turkish"]
     assert [unseen[f"{language}-low"] for language in languages] == [0, 56, 231, 588]
+
+
+def test_affix_rules_beat_the_official_baseline_everywhere(run):
+    baseline = [80.6, 55.3, 57.1, 14.1, 90.9, 72.1, 84.5, 33.0, 94.7, 82.3, 90.7, 72.6]
+    ours = [100 * row["test_accuracy"] for row in run("conll2017 --learners affix-rules")["summary"]]
+    assert len(ours) == 12 and all(accuracy > theirs for accuracy, theirs in zip(ours, baseline))

@@ -21,7 +21,7 @@ AWKWARD = ["<b>&", "50%_a", "=1+1", "it's", "$(x)", "\\end{x}", '[a"b]', "</scri
 def awkward(run):
     rows = [(AWKWARD[row % 8], row, AWKWARD[(row + 1) % 8]) for row in range(80)]
     pandas.DataFrame(rows, columns=["a&b", "size_1", "label"]).to_csv("<i>50%_&.csv", index=False)
-    return run("--data '<i>50%_&.csv' --learners spa,majority,prod-srn --repeats 2 --train-size 30,60")
+    return run("--data '<i>50%_&.csv' --learners spa,majority,prod-srn:epochs=1:rate=0 --repeats 2 --train-size 30,60")
 
 
 def test_results_follow_their_schema(awkward):
@@ -104,7 +104,7 @@ def test_prolog_and_graphviz_take_spas_explanations(wugbench):
         ("is", "isd"),
     ]
     Path("t.tsv").write_text("".join(f"{stem}\t{form}\n" for stem, form in pairs))
-    wugbench("train --data t.tsv --as inflection --learner spa --model m")
+    wugbench("train --data t.tsv --as inflection --representation left --learner spa --model m")
     stems = [stem for stem, _ in pairs] + ["zab", "x's", "q"]
     Path("stems").write_text("\n".join(stems))
     Path("forest.pl").write_text(wugbench("explain --model m --format prolog"))
@@ -123,4 +123,24 @@ def test_prolog_and_graphviz_take_spas_explanations(wugbench):
     graph = subprocess.check_output(
         ["dot", "-Tsvg"], input=wugbench("explain --model m --format dot"), text=True
     )
-    assert all(f"= {letter}" in "".join(ElementTree.fromstring(graph).itertext()) for letter in '\\"&')
+    assert all(f"{letter} (1)" in "".join(ElementTree.fromstring(graph).itertext()) for letter in '\\"&')
+
+
+def test_prolog_gives_the_lifted_rules_answers_and_only_for_verbs(wugbench):
+    wugbench("train --task past-tense --learner spa-lgg --model m")
+    Path("rules.pl").write_text(wugbench("explain --model m --format prolog"))
+    verbs = pandas.read_csv(ROOT / "datasets/data/verbs/verbs.tsv", sep="\t", keep_default_na=False)
+    Path("stems").write_text("\n".join(verbs["stem_1char"]))
+    Path("stems.pl").write_text("".join(f"stem('{stem}').\n" for stem in verbs["stem_1char"]))
+
+    def prolog(goal, *files):
+        command = ["swipl", "-q", "-g", goal, "-t", "halt", "rules.pl", *files]
+        done = subprocess.run(command, capture_output=True, text=True)
+        assert done.stderr == ""
+        return done.stdout
+
+    write = "forall(member(S, Past), (S == '' -> write('$') ; write(S))), nl"
+    every_stem = f"forall(stem(A), (atom_chars(A, Stem), inflect(Stem, [], Past), {write}))"
+    assert prolog(every_stem, "stems.pl") == wugbench("predict --model m stems")
+    by_class = "forall(example(Word), (past(Word, Past) -> writeln(Past) ; writeln(none)))"
+    assert prolog(by_class, str(ROOT / "examples/word-classes.pl")) == "[p,l,I,p,t]\nnone\nnone\n"

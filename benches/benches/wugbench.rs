@@ -47,18 +47,16 @@ fn learners(criterion: &mut Criterion) {
     }
 }
 
-/// Each network on the fused ops, beside the same network and optimiser on plain burn operations.
+/// Each general network on the fused ops, beside the same network and optimiser on plain burn operations.
 fn ops(criterion: &mut Criterion) {
     let registry = Registry::built_in();
     for (task, [_, size]) in SIZES {
         let workload = Workload::new(task, size).unwrap();
         let mut group = criterion.benchmark_group(format!("ops/{task}"));
         group.sampling_mode(SamplingMode::Flat);
-        for entry in registry
-            .entries()
-            .iter()
-            .filter(|entry| entry.options().iter().any(|option| option.name == "ops"))
-        {
+        for entry in registry.entries().iter().filter(|entry| {
+            !entry.has_own_coding && entry.options().iter().any(|option| option.name == "ops")
+        }) {
             for ops in ["fused", "plain"] {
                 let learner =
                     workload.learner(entry, json!({ "ops": ops, "epochs": 5 }).as_object().unwrap()).unwrap();

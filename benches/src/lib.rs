@@ -1,15 +1,17 @@
 //! The inputs of the benchmarks in `benches/wugbench.rs`.
 
 use wugbench::datasets::tasks::Task;
-use wugbench::datasets::{Input, Protocol, generator};
+use wugbench::datasets::{Input, Protocol, Representation, generator};
 use wugbench::learners::{
     Entry, Examples, FitContext, Learner, Model, Options, Result, TrainSet, default_representation,
+    represented,
 };
 
-/// An encoded split of an embedded task.
+/// A split of an embedded task.
 pub struct Workload {
     pub train: TrainSet,
     pub test: Vec<Input>,
+    representation: Representation,
 }
 
 impl Workload {
@@ -22,14 +24,15 @@ impl Workload {
         };
         let split = protocol.draw(&task.load()?, 0)?.remove(0);
         let schema = split.train.schema();
-        let [train, test] = [&split.train, &split.test]
-            .map(|part| Examples::encode(part.iter(), schema, default_representation(task.kind)));
-        Ok(Self { train: TrainSet::new(train, Examples::default(), schema.clone()), test: test.inputs })
+        let (train, test) = (Examples::new(split.train.iter()), Examples::new(split.test.iter()).inputs);
+        let representation = task.representation.unwrap_or(default_representation(task.kind));
+        Ok(Self { train: TrainSet::new(train, Examples::default(), schema.clone()), test, representation })
     }
 
     /// The learner with its presets for this task, and then `options`.
     pub fn learner(&self, entry: &Entry, options: &Options) -> Result<Box<dyn Learner>> {
-        entry.build(&entry.resolve(self.train.schema.kind, options)?)
+        let learner = entry.build(&entry.resolve(self.train.schema.kind, options)?)?;
+        Ok(represented(learner, entry.representation(self.representation), &self.train.schema))
     }
 
     pub fn fit(&self, learner: &dyn Learner) -> Result<Box<dyn Model>> {

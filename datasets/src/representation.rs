@@ -1,32 +1,48 @@
-//! Codings of an input, kept apart from the learners so that each can be varied alone.
+//! Codings of inputs and answers, kept apart from the learners so that each can be varied alone.
 
 use itertools::Itertools;
+use unicode_normalization::UnicodeNormalization;
 
 use crate::schema::named_enum;
-use crate::{Binding, Error, Feature, Input, Kind, Result, Symbol};
+use crate::{Answer, Binding, Error, Feature, Input, Kind, Result, Schema, Segments, Symbol, edit, english};
+
+/// An empty slot inside an answer. The blank cannot serve, since it ends the answer.
+const EMPTY: &str = "∅";
+/// Stands for a space, since spaces separate the symbols of a coded answer when it is written.
+const SPACE: &str = "␣";
+/// The symbols of the stem's start that `edits` shows. It shows all from the end.
+const START_SHOWN: usize = 3;
 
 named_enum! {
     pub enum Representation {
         /// Ling's left-justified slots: one symbol a slot, then a blank that marks the end.
         Left,
+        /// The stem is aligned at its end. The answer is its suffix, then the rest from the right.
+        RightSuffix,
+        /// Each symbol takes the next free slot of its kind in CCCVVCCCVV and so on.
+        CvTemplate,
+        /// Both ends of the stem are visible, and the answer is the two halves of an edit.
+        Edits,
         /// The words as written. A text also gets its lower-cased words and word pairs as features.
         Words,
         /// Concepts bound to roles, and event semantics.
         Message,
         /// A table's columns as they are.
         Columns,
+        /// The examples as they were read, for a learner with a coding of its own.
+        Native,
     }
 }
 
 impl Representation {
     pub fn serves(self, kind: Kind) -> bool {
-        matches!(
-            (self, kind),
-            (Self::Left, Kind::Inflection)
-                | (Self::Words, Kind::Attachment | Kind::Text)
-                | (Self::Message, Kind::Sentences)
-                | (Self::Columns, Kind::Table)
-        )
+        match self {
+            Self::Left | Self::RightSuffix | Self::CvTemplate | Self::Edits => kind == Kind::Inflection,
+            Self::Words => matches!(kind, Kind::Attachment | Kind::Text),
+            Self::Message => kind == Kind::Sentences,
+            Self::Columns => kind == Kind::Table,
+            Self::Native => true,
+        }
     }
 
     /// Refuses a kind of data that this representation does not serve.
@@ -40,22 +56,116 @@ impl Representation {
         )))
     }
 
-    pub fn encode(self, kind: Kind, input: &Input) -> Input {
-        match (self, kind) {
-            (Self::Left, _) => {
-                let end = Binding::symbol(Symbol::position(input.bindings.len()), Symbol::BLANK);
-                Input {
-                    bindings: input.bindings.iter().copied().chain([end]).collect(),
-                    features: input.features.clone(),
-                }
+    /// Whether it leaves data of this kind as it is.
+    pub fn is_identity(self, kind: Kind) -> bool {
+        self == Self::Native || !matches!(kind, Kind::Inflection | Kind::Text)
+    }
+
+    fn recodes_answers(self) -> bool {
+        matches!(self, Self::RightSuffix | Self::CvTemplate | Self::Edits)
+    }
+
+    /// How the coded answers are written.
+    pub fn coded_schema(self, schema: &Schema) -> Schema {
+        if self.recodes_answers() {
+            Schema { segments: Segments::Spaces, phonemes: false, ..schema.clone() }
+        } else {
+            schema.clone()
+        }
+    }
+
+    pub fn encode(self, schema: &Schema, input: &Input) -> Input {
+        let stem = || showing_spaces(input.symbols());
+        let from_left = |symbols: Vec<Symbol>| bind(symbols.into_iter(), Symbol::position).collect_vec();
+        let from_right = || bind(stem().into_iter().rev(), Symbol::position_from_end).collect_vec();
+        let bindings = match self {
+            Self::Left => from_left(input.symbols().collect()),
+            Self::RightSuffix => from_right(),
+            Self::CvTemplate => from_left(in_template(&stem(), schema)),
+            Self::Edits => {
+                from_right().into_iter().chain(from_left(stem()).into_iter().take(START_SHOWN)).collect()
             }
-            (Self::Words, Kind::Text) => {
+            Self::Words if schema.kind == Kind::Text => {
                 let words = input.symbols().map(|word| word.name().to_lowercase()).collect_vec();
                 let pairs = words.windows(2).map(|pair| pair.join(" ")).collect_vec();
                 let features = words.iter().chain(&pairs).map(|name| Feature::present(name.as_str()));
-                Input::new(input.bindings.clone(), features.collect())
+                return Input::new(input.bindings.clone(), features.collect());
             }
-            _ => input.clone(),
+            _ => return input.clone(),
+        };
+        Input { bindings: bindings.into(), features: input.features.clone() }
+    }
+
+    /// Codes the answer to an input. Here and in [`Self::decode`], the input is the uncoded one.
+    pub fn encode_answer(self, schema: &Schema, input: &Input, answer: &Answer) -> Answer {
+        if !self.recodes_answers() {
+            return answer.clone();
+        }
+        let (stem, form) = (showing_spaces(input.symbols()), showing_spaces(answer.iter().copied()));
+        let spaced = schema.segments == Segments::Spaces;
+        match self {
+            Self::RightSuffix => {
+                let (rest, suffix) =
+                    form.split_at(if form.starts_with(&stem) { stem.len() } else { form.len() });
+                let suffix = Symbol::new(&format!("+{}", edit::join(suffix, spaced)));
+                [suffix].into_iter().chain(rest.iter().rev().copied()).collect()
+            }
+            Self::CvTemplate => in_template(&form, schema).into(),
+            _ => edit::halves(&stem, &form).iter().map(|half| edit::to_symbol(half, spaced)).collect(),
         }
     }
+
+    pub fn decode(self, schema: &Schema, input: &Input, coded: &Answer) -> Answer {
+        let spaced = schema.segments == Segments::Spaces;
+        let form = match (self, coded.split_first()) {
+            (Self::RightSuffix, Some((suffix, rest))) => {
+                let suffix = edit::split(suffix.name().strip_prefix('+').unwrap_or_default(), spaced);
+                rest.iter().rev().copied().chain(suffix).collect()
+            }
+            (Self::CvTemplate, _) => {
+                coded.iter().copied().filter(|slot| ![EMPTY, ""].contains(&slot.name())).collect()
+            }
+            (Self::Edits, _) => {
+                let changes = coded.iter().flat_map(|&half| edit::from_symbol(half, spaced)).collect_vec();
+                edit::apply(&changes, &showing_spaces(input.symbols()))
+            }
+            _ => return coded.clone(),
+        };
+        form.into_iter()
+            .map(|symbol| if symbol.name() == SPACE { Symbol::new(" ") } else { symbol })
+            .collect()
+    }
+}
+
+fn showing_spaces(symbols: impl Iterator<Item = Symbol>) -> Vec<Symbol> {
+    symbols.map(|symbol| if symbol.name() == " " { Symbol::new(SPACE) } else { symbol }).collect()
+}
+
+/// Binds each symbol to its role, and then a blank that marks the end.
+fn bind(symbols: impl Iterator<Item = Symbol>, role: fn(usize) -> Symbol) -> impl Iterator<Item = Binding> {
+    symbols
+        .chain([Symbol::BLANK])
+        .enumerate()
+        .map(move |(index, symbol)| Binding::symbol(role(index), symbol))
+}
+
+/// The slot of each symbol in the template CCCVVCCCVV..., given which symbols are vowels.
+pub fn template_slots(are_vowels: impl Iterator<Item = bool>) -> Vec<usize> {
+    let mut free = 0..;
+    are_vowels.filter_map(|is_vowel| free.find(|slot| (slot % 5 >= 3) == is_vowel)).collect()
+}
+
+fn in_template(word: &[Symbol], schema: &Schema) -> Vec<Symbol> {
+    /// Of the Latin, Greek and Cyrillic scripts and the IPA, without their accents.
+    const VOWEL_LETTERS: &str = "aeiouyæøœıαεηιουωаеиоуыэюяіɑɐɒɔəɘɛɜɞɤɨɪɯɵɶʉʊʌʏɚɝ";
+    let is_vowel = |&symbol: &Symbol| match schema.phonemes {
+        true => english::is_vowel(symbol),
+        false => symbol.name().to_lowercase().nfd().any(|letter| VOWEL_LETTERS.contains(letter)),
+    };
+    let mut template = Vec::new();
+    for (slot, &symbol) in template_slots(word.iter().map(is_vowel)).into_iter().zip(word) {
+        template.resize(slot, Symbol::new(EMPTY));
+        template.push(symbol);
+    }
+    template
 }

@@ -86,12 +86,15 @@ pub struct Schema {
     pub kind: Kind,
     pub segments: Segments,
     pub columns: Vec<Column>,
+    /// Whether the symbols are English phonemes in the code of the past-tense task.
+    #[serde(default)]
+    pub phonemes: bool,
 }
 
 impl Schema {
     pub fn new(kind: Kind, columns: Vec<Column>) -> Self {
         let segments = if kind == Kind::Inflection { Segments::Letters } else { Segments::Spaces };
-        Self { kind, segments, columns }
+        Self { kind, segments, columns, phonemes: false }
     }
 
     /// The names of the target columns. There are none where an answer is a form or a sentence.

@@ -40,6 +40,11 @@ impl Symbol {
         COMMON.get(index).copied().unwrap_or_else(|| Self::new(&(index + 1).to_string()))
     }
 
+    /// The role of the symbol `index` places before the end of a sequence: `-1`, `-2` and so on.
+    pub fn position_from_end(index: usize) -> Self {
+        Self::new(&format!("-{}", index + 1))
+    }
+
     pub fn name(self) -> &'static str {
         NAMES[self.0 as usize]
     }

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use wugbench_datasets::english::AnswerType;
 use wugbench_datasets::{Generator, Overlap, Representation, Split, generator};
 use wugbench_learners::{Family, Options};
 
@@ -22,6 +23,9 @@ pub struct Key {
     pub repeat: usize,
     /// Counts the fits on one split under `--seeds`.
     pub refit: usize,
+    /// Whether the cell keeps its model's explanation.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub explains: bool,
 }
 
 impl Key {
@@ -37,6 +41,7 @@ impl Key {
             seed: 0,
             repeat: 0,
             refit: 0,
+            explains: false,
         }
     }
 
@@ -45,7 +50,7 @@ impl Key {
     }
 
     pub fn generator(&self) -> Generator {
-        generator(&self.text(), &[])
+        generator(&Self { explains: false, ..self.clone() }.text(), &[])
     }
 
     /// The name of the cell's file. With the code's fingerprint in it, edited code meets no old cell.
@@ -93,6 +98,9 @@ pub struct Checkpoint {
     pub loss: f64,
     pub train_accuracy: f64,
     pub test_accuracy: f64,
+    /// On English phonemes: the share of the irregular training verbs that get the regular suffix.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub overregularised: Option<f64>,
 }
 
 /// In seconds.
@@ -132,6 +140,9 @@ pub struct Scores {
     pub by_tag: BTreeMap<String, Subset>,
     /// By what training showed: `item_seen`, `item_unseen`, and the same for `group` and `tagset`.
     pub by_overlap: BTreeMap<String, Subset>,
+    /// On English phonemes: for each tag, the number of test answers of each type. A row has their sums.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub answer_types: BTreeMap<String, BTreeMap<AnswerType, usize>>,
 }
 
 /// What came of a cell, but for the predictions themselves.
@@ -157,6 +168,12 @@ pub struct Outcome {
     /// Under `tune`, the validation accuracy of each set of options. The first of the best won.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub tuning: Vec<Trial>,
+    /// Under `explain`, what the model says of itself.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub explanation: Option<String>,
+    /// Under `explain` and on a short test: each input, its tags, and the model's answer.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub answers: Vec<[String; 3]>,
     /// The family that an external learner claims.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub claimed_family: Option<Family>,

@@ -17,6 +17,10 @@ pub struct Contender {
     pub options: Options,
     /// Whether to choose among the listed values, and not to report each. `None` follows `--tune`.
     pub tune: Option<bool>,
+    /// What the report calls it, if not by its name and options.
+    pub label: Option<String>,
+    /// Whether the report shows what its first fit learnt.
+    pub explain: bool,
 }
 
 /// Splits at a separator outside brackets and quotes.
@@ -75,15 +79,19 @@ impl FromStr for Contender {
 
 impl Contender {
     fn new(name: String, mut options: Options) -> Result<Self> {
-        let tune = options
-            .remove("tune")
-            .map(|tune| tune.as_bool().context("`tune` is true or false"))
-            .transpose()?;
-        Ok(Self { name, options, tune })
+        let mut switch = |key: &str| {
+            options
+                .remove(key)
+                .map(|value| value.as_bool().with_context(|| format!("`{key}` is true or false")))
+                .transpose()
+        };
+        let (tune, explain) = (switch("tune")?, switch("explain")?.unwrap_or(false));
+        let label = options.remove("label").map(|label| write_value(&label));
+        Ok(Self { name, options, tune, label, explain })
     }
 
     pub fn named(name: &str) -> Self {
-        Self { name: name.to_owned(), options: Options::new(), tune: None }
+        Self { name: name.to_owned(), options: Options::new(), tune: None, label: None, explain: false }
     }
 
     /// Reads a list that commas separate.
@@ -110,7 +118,10 @@ impl Contender {
 
     /// The name with some options, as the command line takes it.
     pub fn label(&self, options: &Options) -> String {
-        options.iter().fold(self.name.clone(), |label, (option, value)| {
+        // A label of the user's own needs only what tells the rows of a sweep apart.
+        let shown =
+            options.iter().filter(|(option, _)| self.label.is_none() || self.options[*option].is_array());
+        shown.fold(self.label.clone().unwrap_or(self.name.clone()), |label, (option, value)| {
             format!("{label}:{option}={}", write_value(value))
         })
     }

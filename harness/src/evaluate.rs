@@ -4,17 +4,21 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use anyhow::{Context, Result, anyhow, ensure};
 use wugbench_datasets::{Answer, Input, Part, Protocol, Sampling, Split};
-use wugbench_learners::{Epoch, Examples, FitContext, Learner, Model, Options, TrainSet, Unsupported};
+use wugbench_learners::{
+    Epoch, Examples, Explain, FitContext, Format, Learner, Model, Options, TrainSet, Unsupported, represented,
+};
 
 use crate::cell::{Cell, Checkpoint, Key, Status, Timing, Trial};
 use crate::clock::Stopwatch;
 use crate::external::TimedOut;
-use crate::scoring::{accuracy, score};
+use crate::scoring::{accuracy, items, overregularised, score};
 
 /// The examples of each part that a training curve is scored on.
 const CURVE_EXAMPLES: usize = 300;
 /// Each checkpoint comes at this many times the epochs of the last.
 const CURVE_SPACING: f64 = 1.4;
+/// Under `explain`, a test up to this size is listed in place of the model's explanation.
+const MOST_LISTED_ANSWERS: usize = 100;
 /// The share of training that `tune` validates on, if the split has no validation part.
 const TUNING_SHARE: f64 = 0.2;
 
@@ -64,6 +68,10 @@ fn accuracy_on(model: &dyn Model, inputs: &[Input], targets: &[Answer]) -> Resul
     Ok(right / inputs.len() as f64)
 }
 
+fn train_set(train: &Part, validation: &Part) -> TrainSet {
+    TrainSet::new(Examples::new(train.iter()), Examples::new(validation.iter()), train.schema().clone())
+}
+
 struct Evaluation<'a> {
     key: &'a Key,
     split: &'a Split,
@@ -80,14 +88,16 @@ impl Evaluation<'_> {
             let options =
                 Trial::winner(&tuning).or(self.key.candidates.first()).context("the key has no options")?;
             let learner = self.start(options)?;
-            let train = self.train_set(&self.split.train, &self.split.dev);
+            let train = train_set(&self.split.train, &self.split.dev);
             let mut observer = |epoch: &Epoch| observing.time(|| self.observe(epoch, &mut curve));
             let model =
                 learner.fit(&train, &mut FitContext::new(self.key.generator()).observed_by(&mut observer))?;
             Ok((tuning, train, model))
         })?;
-        let answers = predicting.time(|| predict(&*model, &self.encode(&self.split.test).inputs))?;
+        let answers = predicting.time(|| predict(&*model, &Examples::new(self.split.test.iter()).inputs))?;
         let train_accuracy = accuracy_on(&*model, &train.inputs, &train.targets)?;
+        let request = Explain { format: Format::Text, schema: &train.schema, inputs: &[] };
+        let explanation = self.key.explains.then(|| model.explain(&request).ok()).flatten();
         drop((train, model));
 
         let fitting = fitting.without(observing).without(self.startup);
@@ -95,6 +105,12 @@ impl Evaluation<'_> {
         let outcome = &mut cell.outcome;
         (outcome.scores.train_accuracy, outcome.curve, outcome.tuning) =
             (Some(train_accuracy), curve, tuning);
+        outcome.explanation = explanation.filter(|_| answers.len() > MOST_LISTED_ANSWERS);
+        if self.key.explains && answers.len() <= MOST_LISTED_ANSWERS {
+            let listed = items(self.split).into_iter().zip(&cell.predictions);
+            outcome.answers =
+                listed.map(|(item, answer)| [item.input, item.tags.join(", "), answer.clone()]).collect();
+        }
         outcome.timing = Some(Timing {
             fit_cpu_s: fitting.cpu_seconds(),
             fit_wall_s: fitting.wall_seconds(),
@@ -105,15 +121,8 @@ impl Evaluation<'_> {
     }
 
     fn start(&mut self, options: &Options) -> Result<Box<dyn Learner>> {
-        self.startup.time(|| (self.build)(options))
-    }
-
-    fn encode(&self, part: &Part) -> Examples {
-        Examples::encode(part.iter(), part.schema(), self.key.representation)
-    }
-
-    fn train_set(&self, train: &Part, validation: &Part) -> TrainSet {
-        TrainSet::new(self.encode(train), self.encode(validation), train.schema().clone())
+        let learner = self.startup.time(|| (self.build)(options))?;
+        Ok(represented(learner, self.key.representation, self.split.train.schema()))
     }
 
     /// Scores each set of options on validation data. The test part plays no role.
@@ -127,7 +136,7 @@ impl Evaluation<'_> {
         } else {
             (train.clone(), dev.clone())
         };
-        let (train, validation) = (self.train_set(&fitted, dev), self.encode(&validation));
+        let (train, validation) = (train_set(&fitted, dev), Examples::new(validation.iter()));
         let trial = |options: &Options| {
             let model = self.start(options)?.fit(&train, &mut FitContext::new(key.generator()))?;
             Ok(Trial {
@@ -143,12 +152,17 @@ impl Evaluation<'_> {
         let due = curve.last().map_or(0.0, |last| last.epoch as f64 * CURVE_SPACING);
         if epoch.number as f64 >= due || epoch.number == epoch.of {
             let model = (epoch.model)();
-            let on = |part: &Part| {
-                let examples = self.encode(&part.first(CURVE_EXAMPLES));
-                accuracy_on(&*model, &examples.inputs, &examples.targets)
-            };
-            let (train_accuracy, test_accuracy) = (on(&self.split.train)?, on(&self.split.test)?);
-            curve.push(Checkpoint { epoch: epoch.number, loss: epoch.loss, train_accuracy, test_accuracy });
+            let [train, test] = [&self.split.train, &self.split.test]
+                .map(|part| Examples::new(part.iter().take(CURVE_EXAMPLES)));
+            let on_training = predict(&*model, &train.inputs)?;
+            let verbs = self.split.train.iter().filter(|_| self.split.train.schema().phonemes);
+            curve.push(Checkpoint {
+                epoch: epoch.number,
+                loss: epoch.loss,
+                train_accuracy: accuracy(&on_training, &train.targets),
+                test_accuracy: accuracy_on(&*model, &test.inputs, &test.targets)?,
+                overregularised: overregularised(verbs, &on_training),
+            });
         }
         Ok(())
     }

@@ -14,9 +14,13 @@ use wugbench_datasets::{Decimal, Kind, Representation, Sampling, Segments, Split
 use crate::contender::Contender;
 use crate::external::External;
 use crate::origin::Location;
+use crate::plan::Outline;
 
 const BUILT_IN: &[(&str, &str)] = &[
     ("quick", include_str!("../experiments/quick.toml")),
+    ("ling1993", include_str!("../experiments/ling1993.toml")),
+    ("ling1994", include_str!("../experiments/ling1994.toml")),
+    ("conll2017", include_str!("../experiments/conll2017.toml")),
     ("tuning", include_str!("../experiments/tuning.toml")),
 ];
 
@@ -41,7 +45,7 @@ macro_rules! settings {
 
 settings! {
     DataSettings {
-        /// Embedded tasks; see `wugbench list tasks`
+        /// Embedded tasks, each with any :OPTION=VALUE; see `wugbench list tasks`
         #[arg(long, value_name = "NAME[,NAME]", value_delimiter = ',', conflicts_with = "data", help_heading = "Data")]
         #[serde(deserialize_with = "one_or_many")]
         task: Vec<String>,
@@ -117,7 +121,7 @@ settings! {
 
 settings! {
     LearnerSettings {
-        /// Such as spa:m=5,snow; a list, as in 'spa:m=[1,2,5]', is a sweep [default: all]
+        /// Such as spa:m=5,snow; a list, as in 'spa:m=[1,2,5]', is a sweep [default: all that serve every task]
         #[arg(long, value_name = "NAME[:KEY=VALUE]...[,NAME...]", value_parser = Lineup::parse, help_heading = "Learners")]
         learners: Vec<Lineup>,
         /// [default: the preset for the kind of data]
@@ -230,6 +234,7 @@ impl Settings {
 pub struct Experiment {
     pub name: Option<String>,
     pub description: String,
+    pub outline: Outline,
     /// What holds for every study, unless it says otherwise.
     shared: Settings,
     studies: Vec<Settings>,
@@ -241,11 +246,12 @@ pub struct Experiment {
 /// The keys of an experiment file that are not settings.
 #[derive(Default, Deserialize)]
 #[serde(default)]
-struct Outline {
+struct TopLevel {
     format: Option<u32>,
     description: String,
     external: BTreeMap<String, String>,
     import: BTreeMap<String, PathBuf>,
+    report: Outline,
     study: Vec<toml::Table>,
 }
 
@@ -289,26 +295,27 @@ impl Experiment {
                 .unwrap_or_default();
             anyhow!("{}{line}: {}", path.display(), message.trim())
         };
-        let outline: Outline = toml::from_str(text).with_context(|| path.display().to_string())?;
-        crate::check_format(outline.format.unwrap_or(crate::FORMAT), path)?;
+        let top: TopLevel = toml::from_str(text).with_context(|| path.display().to_string())?;
+        crate::check_format(top.format.unwrap_or(crate::FORMAT), path)?;
         let folder = path.parent().unwrap_or(Path::new(""));
-        let top_keys = ["format", "name", "description", "external", "import", "study"];
+        let top_keys = ["format", "name", "description", "external", "import", "report", "study"];
         let mut shared = Settings::from_table(&text.parse()?, &top_keys, folder).map_err(in_file)?;
         let external = |(name, command): (String, String)| {
             Ok::<_, anyhow::Error>((name, External::new(&command, folder)?))
         };
         Ok(Self {
             name: shared.name.take().or(path.file_stem().map(|stem| stem.to_string_lossy().into_owned())),
-            description: outline.description,
+            description: top.description,
+            outline: top.report,
             shared,
-            studies: outline
+            studies: top
                 .study
                 .iter()
                 .map(|table| Settings::from_table(table, &["name"], folder))
                 .try_collect()
                 .map_err(in_file)?,
-            externals: outline.external.into_iter().map(external).try_collect()?,
-            imports: outline
+            externals: top.external.into_iter().map(external).try_collect()?,
+            imports: top
                 .import
                 .into_iter()
                 .map(|(name, predictions)| (name, folder.join(predictions)))
@@ -341,6 +348,16 @@ impl Experiment {
             };
             let chosen = own.iter().filter(is_chosen).map(|study| apply(&flags, study)).collect_vec();
             studies.extend(if chosen.is_empty() { vec![apply(&flags, &self.shared)] } else { chosen });
+        }
+        if let Some(stage) = self
+            .outline
+            .stages
+            .iter()
+            .find(|stage| own.iter().all(|study| study.name.as_ref() != Some(stage)))
+        {
+            return Err(
+                unknown_name("study", stage, own.iter().filter_map(|study| study.name.as_ref())).into()
+            );
         }
         ensure!(
             studies.iter().all(|study| study.data.names_data()),

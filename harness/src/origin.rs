@@ -9,7 +9,7 @@ use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 use wugbench_datasets::read::{self, File};
 use wugbench_datasets::tasks::Task;
-use wugbench_datasets::{Dataset, Source};
+use wugbench_datasets::{Dataset, Kind, Representation, Source};
 
 use crate::experiment::DataSettings;
 use crate::sets::Set;
@@ -80,8 +80,8 @@ impl Origin {
                 options == read::Options::default() && test.is_none() && dev.is_none(),
                 "--test-data, --dev-data, --as, --target and the other options for files need --data"
             );
-            let task = |name: &String| Ok((Task::named(name)?.name.to_owned(), Self::Task(name.clone())));
-            return settings.task.iter().map(task).collect();
+            let task = |name: &String| (name.clone(), Self::Task(name.clone()));
+            return Ok(settings.task.iter().map(task).collect());
         };
         let folder = &data.0;
         if !folder.is_dir() {
@@ -116,10 +116,20 @@ impl Origin {
         Ok(languages.into_iter().map(origin).collect())
     }
 
+    /// Whether it is an embedded task or a named set.
+    pub fn is_standard(&self) -> bool {
+        match self {
+            Self::Task(_) => true,
+            Self::Files { train, test, .. } => {
+                [train].into_iter().chain(test).all(|file| file.in_set().is_some())
+            }
+        }
+    }
+
     /// The examples, and a note on each choice that was made in reading them.
     pub fn load(&self) -> Result<(Source, Vec<String>)> {
         let (train, test, dev, options) = match self {
-            Self::Task(name) => return Ok((Task::named(name)?.load()?, Vec::new())),
+            Self::Task(name) => return Ok((Task::load_named(name)?, Vec::new())),
             Self::Files { train, test, dev, options } => (train, test, dev, options),
         };
         let describe = |location: &Location, reading: &read::Reading| {
@@ -143,6 +153,17 @@ impl Origin {
         };
         let (test, dev) = (follow(test)?, follow(dev)?);
         Ok((Dataset::with_parts(main.schema, main.examples, test, dev).into(), notes))
+    }
+
+    /// The representation that applies unless another is asked for. An external learner gets lemmas
+    /// and forms as they are, since it works on their text.
+    pub fn representation(&self, kind: Kind, is_external: bool) -> Representation {
+        match self {
+            _ if is_external && kind == Kind::Inflection => Some(Representation::Native),
+            Self::Task(name) => Task::named(name).ok().and_then(|task| task.representation),
+            Self::Files { .. } => None,
+        }
+        .unwrap_or(wugbench_learners::default_representation(kind))
     }
 
     pub fn change_paths(&mut self, change: impl Fn(&Path) -> PathBuf) {

@@ -34,6 +34,8 @@ pub struct Plan {
     pub description: String,
     /// The command of each external learner, as a record. It is never run from here.
     pub externals: BTreeMap<String, String>,
+    #[serde(default)]
+    pub outline: Outline,
     pub studies: Vec<Study>,
     pub cells: Vec<Planned>,
 }
@@ -53,6 +55,16 @@ pub struct Planned {
     pub key: Key,
 }
 
+/// How the report treats the studies.
+#[derive(Clone, Debug, Default, Serialize, Deserialize, schemars::JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct Outline {
+    /// Studies that are the stages of one development. They get one table and one plot together.
+    pub stages: Vec<String>,
+    /// Whether the studies are too unlike to be ranked together.
+    pub unranked: bool,
+}
+
 impl Plan {
     pub const TOOL: &str = "wugbench";
 
@@ -67,7 +79,7 @@ impl Plan {
         let executable = crate::hash_file(&std::env::current_exe()?)?;
         let (mut studies, mut cells, mut methods) = (Vec::new(), Vec::new(), Vec::new());
         each_study(experiment, flags, |study, source, settings| {
-            let entrants = Entrant::all(&settings.learners, study.kind, outsiders, registry)?;
+            let entrants = Entrant::all(&settings.learners, &study, outsiders, registry)?;
             let (protocol, refits) = (&study.protocol, settings.learners.seeds.unwrap_or(1));
             ensure!(refits > 0, "--seeds must be at least 1");
             let count = [protocol.draws(), protocol.train_sizes.len().max(1), entrants.len(), refits]
@@ -87,7 +99,14 @@ impl Plan {
                     for (entrant, refit) in entrants.iter().cartesian_product(0..refits) {
                         let Entrant { name, label, family, shade, representation, candidates, .. } =
                             entrant.clone();
-                        let key = Key { learner: name, representation, candidates, refit, ..shared.clone() };
+                        let key = Key {
+                            learner: name,
+                            representation,
+                            candidates,
+                            refit,
+                            explains: entrant.explain && repeat == 0 && refit == 0,
+                            ..shared.clone()
+                        };
                         let (method, fingerprint) = entrant.method(&key.split, split.test.len())?;
                         let (train_size, test_size) = (split.train.len(), split.test.len());
                         let id = key.id(&(fingerprint + &executable));
@@ -120,6 +139,7 @@ impl Plan {
             executable,
             name: experiment.name.clone().unwrap_or_else(name_of_data),
             description: experiment.description.clone(),
+            outline: experiment.outline.clone(),
             externals: outsiders
                 .externals
                 .iter()

@@ -2,6 +2,7 @@
 //!
 //! A report is built once, as a list of blocks, and each format only renders those.
 
+mod analyses;
 mod document;
 mod findings;
 mod html;

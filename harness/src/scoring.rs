@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
+use wugbench_datasets::english::AnswerType;
 use wugbench_datasets::{Answer, Example, Split, Symbol};
 
 use crate::cell::{Cell, Item, Key, Outcome, Scores, Subset};
@@ -72,6 +73,7 @@ pub fn score(key: &Key, split: &Split, answers: &[Answer]) -> Cell {
         edit_distance: strings.then(|| mean(edit_distance)),
         by_tag: by_tag.into_iter().map(|(tag, count)| (tag.name().to_owned(), count.subset())).collect(),
         by_overlap: by_overlap.into_iter().flat_map(both_sides).collect(),
+        answer_types: answer_types(pairs().filter(|_| schema.phonemes)),
     };
     let bytes =
         hits.chunks(8).map(|bits| bits.iter().rfold(0, |byte, &hit| byte << 1 | u8::from(hit))).collect_vec();
@@ -85,6 +87,31 @@ pub fn score(key: &Key, split: &Split, answers: &[Answer]) -> Cell {
         ..Outcome::default()
     };
     Cell::new(key, outcome, predictions)
+}
+
+fn answer_types<'a>(
+    pairs: impl Iterator<Item = (&'a Example, &'a Answer)>,
+) -> BTreeMap<String, BTreeMap<AnswerType, usize>> {
+    let mut counts: BTreeMap<String, BTreeMap<_, usize>> = BTreeMap::new();
+    for (example, answer) in pairs {
+        for tag in example.tags.iter() {
+            *counts
+                .entry(tag.to_string())
+                .or_default()
+                .entry(AnswerType::of(example, answer))
+                .or_default() += 1;
+        }
+    }
+    counts
+}
+
+/// The share of the irregular verbs that are regularised; `None` if there are none.
+pub fn overregularised<'a>(verbs: impl Iterator<Item = &'a Example>, answers: &[Answer]) -> Option<f64> {
+    let irregular =
+        verbs.zip(answers).filter(|(verb, _)| verb.tags.iter().any(|tag| tag.name() == "irregular"));
+    crate::statistics::mean(
+        irregular.map(|(verb, answer)| f64::from(AnswerType::of(verb, answer) == AnswerType::Regularised)),
+    )
 }
 
 fn share_of_outputs(example: &Example, answer: &Answer) -> f64 {

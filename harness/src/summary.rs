@@ -1,6 +1,7 @@
 //! `results.json`: the cells of a plan, and the statistics that follow from them alone.
 
 mod comparison;
+mod factors;
 mod group;
 mod ranking;
 mod row;
@@ -15,8 +16,9 @@ use wugbench_datasets::{Kind, Overlap, Protocol, Representation};
 use wugbench_learners::{Family, Options};
 
 use crate::cell::{Outcome, Trial};
-use crate::plan::{Plan, Planned};
+use crate::plan::{Outline, Plan, Planned};
 pub use comparison::{Comparison, McNemar};
+pub use factors::Factors;
 use group::Group;
 pub use ranking::{Ranked, Ranking};
 pub use row::{Row, Variance};
@@ -29,6 +31,7 @@ pub struct Results {
     pub provenance: Provenance,
     pub name: String,
     pub description: String,
+    pub outline: Outline,
     pub studies: Vec<StudyInfo>,
     /// One row for each study, training size and learner.
     pub summary: Vec<Row>,
@@ -36,6 +39,8 @@ pub struct Results {
     pub comparisons: Vec<Comparison>,
     /// Across studies, if there are several.
     pub ranking: Option<Ranking>,
+    /// For each table that crosses learners with representations.
+    pub factors: Vec<Factors>,
     pub splits: Vec<SplitInfo>,
     pub cells: Vec<Record>,
     /// Cells of the plan that an interrupted run did not reach.
@@ -60,8 +65,8 @@ pub struct StudyInfo {
     pub name: String,
     pub task: String,
     pub kind: Kind,
-    /// Whether the task is one of the embedded ones.
-    pub embedded: bool,
+    /// Whether the data is an embedded task or a named set, and not the user's own.
+    pub standard: bool,
     pub protocol: Protocol,
 }
 
@@ -195,7 +200,7 @@ impl Results {
             name: study.name.clone(),
             task: study.task.clone(),
             kind: study.kind,
-            embedded: matches!(study.origin, crate::origin::Origin::Task(_)),
+            standard: study.origin.is_standard(),
             protocol: study.protocol.clone(),
         };
         let timed = || {
@@ -219,6 +224,8 @@ impl Results {
             summary: rows.into_iter().flatten().collect(),
             comparisons: comparisons.into_iter().flatten().collect(),
             ranking: None,
+            factors: Vec::new(),
+            outline: plan.outline.clone(),
             splits: finished
                 .iter()
                 .filter_map(split)
@@ -227,8 +234,15 @@ impl Results {
             cells: finished.iter().map(record).collect(),
             unfinished: plan.cells.len() - finished.len(),
         };
-        results.ranking = Ranking::new(&results);
+        results.ranking = Ranking::new(&results).filter(|_| !plan.outline.unranked);
+        results.factors =
+            results.studies.iter().flat_map(|study| Factors::all(results.rows(&study.name))).collect();
         results
+    }
+
+    /// The studies that are reported on their own, and not as a stage.
+    pub fn unstaged(&self) -> impl Iterator<Item = &StudyInfo> {
+        self.studies.iter().filter(|study| !self.outline.stages.contains(&study.name))
     }
 
     /// A study's rows at every training size.

@@ -142,8 +142,8 @@ fn compare_cell(run: &Run, index: usize, method: &Method, fresh: Cell, verdict: 
     let mut outcome =
         Outcome { timing: stored.timing, provenance: stored.provenance.clone(), ..fresh.outcome.clone() };
     if let Method::Given(_) = method {
-        let Outcome { curve, tuning, claimed_family, .. } = stored.clone();
-        outcome = Outcome { curve, tuning, claimed_family, ..outcome };
+        let Outcome { curve, tuning, claimed_family, explanation, answers, .. } = stored.clone();
+        outcome = Outcome { curve, tuning, claimed_family, explanation, answers, ..outcome };
         outcome.scores.train_accuracy = stored.scores.train_accuracy;
         verdict.rescored += 1;
     } else {

@@ -6,16 +6,14 @@ use itertools::Itertools;
 use rand::RngExt;
 use rand::seq::SliceRandom;
 use wugbench_datasets::{
-    Answer, Binding, Column, Feature, Filler, Input, Kind, Schema, Symbol, Use, generator,
+    Answer, Binding, Column, Feature, Filler, Input, Kind, Representation, Schema, Symbol, Use, generator,
 };
 
-use crate::{
-    Entry, Examples, FitContext, Learner, Model, Options, TrainSet, Unsupported, default_representation,
-};
+use crate::{Entry, Examples, FitContext, Learner, Model, Options, TrainSet, Unsupported, represented};
 
-/// Runs every check on a learner, with its presets, on labels and on strings. A kind of data that
+/// Runs every check on a learner, with its presets and then `options`, on labels and on strings. A kind of data that
 /// the learner declines, and an ability that its models lack, are passed over.
-pub fn check(entry: &Entry) -> Result<()> {
+pub fn check(entry: &Entry, options: &Options) -> Result<()> {
     type Check = fn(&Trial) -> Result<()>;
     let checks: [(&str, Check); 6] = [
         ("learns a trivial mapping", Trial::learns_a_trivial_mapping),
@@ -27,8 +25,20 @@ pub fn check(entry: &Entry) -> Result<()> {
     ];
     let mut passed = 0;
     for kind in [Kind::Table, Kind::Inflection] {
-        let learner = entry.build(&entry.resolve(kind, &Options::new())?)?;
-        let trial = Trial { learner, kind, is_baseline: entry.family == crate::Family::Baseline };
+        let label = (kind == Kind::Table).then(|| Column::new("label", Use::Target));
+        // The letters of the trials are phonemes too.
+        let schema =
+            Schema { phonemes: kind == Kind::Inflection, ..Schema::new(kind, label.into_iter().collect()) };
+        let usual = if kind == Kind::Table { Representation::Columns } else { Representation::Left };
+        let learner =
+            represented(entry.build(&entry.resolve(kind, options)?)?, entry.representation(usual), &schema);
+        // A learner that is made for inflection may expect a form to keep its stem.
+        let kept = match kind {
+            Kind::Table => 0,
+            _ if entry.has_own_coding => 3,
+            _ => 1,
+        };
+        let trial = Trial { learner, schema, kept, is_baseline: entry.family == crate::Family::Baseline };
         for (name, check) in checks {
             let outcome = supported(check(&trial))
                 .with_context(|| format!("{} on {kind} data fails: {name}", entry.name))?;
@@ -55,41 +65,46 @@ fn accuracy(model: &dyn Model, test: &Examples) -> Result<f64> {
 
 struct Trial {
     learner: Box<dyn Learner>,
-    kind: Kind,
+    schema: Schema,
+    /// The letters of an input that its form starts with.
+    kept: usize,
     is_baseline: bool,
 }
 
 impl Trial {
-    /// Inputs of three letters, whose first decides between two equally likely answers.
+    /// Inputs of three letters. The first is the label, or decides whether the word gets a suffix.
     fn examples(&self, count: usize, purpose: &str) -> Examples {
         let mut random = generator(purpose, &[]);
         let example = |index: usize| {
             let mut letter = || ["k", "l", "m", "n", "o", "p"][random.random_range(0..6)];
             let letters = [["a", "b"][index % 2], letter(), letter()].map(Symbol::new);
-            let length = if self.kind == Kind::Table { 1 } else { 1 + index % 2 };
-            let target: Answer = [letters[0], Symbol::new("z")][..length].into();
-            (
-                default_representation(self.kind).encode(self.kind, &Input::sequence(letters, Vec::new())),
-                target,
-            )
+            let ending = match (self.kept, index % 2) {
+                (0, _) => Some(letters[0]),
+                (_, class) => (class == 1).then(|| Symbol::new("z")),
+            };
+            let target: Answer = letters[..self.kept].iter().copied().chain(ending).collect();
+            (Input::sequence(letters, Vec::new()), target)
         };
         let (inputs, targets) = (0..count).map(example).unzip();
         Examples { inputs, targets }
     }
 
     fn fit(&self, examples: Examples) -> Result<Box<dyn Model>> {
-        let target = (self.kind == Kind::Table).then(|| Column::new("label", Use::Target));
-        let train = TrainSet::new(
-            examples,
-            Examples::default(),
-            Schema::new(self.kind, target.into_iter().collect()),
-        );
+        let train = TrainSet::new(examples, Examples::default(), self.schema.clone());
         self.learner.fit(&train, &mut FitContext::new(generator("conformance", &[])))
     }
 
-    fn shuffled(&self) -> Examples {
-        let mut examples = self.examples(200, "training");
-        examples.targets.shuffle(&mut generator("shuffle", &[]));
+    /// Examples whose label or suffix is that of another example.
+    fn shuffled(&self, count: usize, purpose: &str) -> Examples {
+        let mut examples = self.examples(count, purpose);
+        let mut others = examples.targets.clone();
+        others.shuffle(&mut generator(purpose, &[1]));
+        let stem = self.kept;
+        examples
+            .targets
+            .iter_mut()
+            .zip(others)
+            .for_each(|(target, other)| *target = [&target[..stem], &other[stem..]].concat().into());
         examples
     }
 
@@ -101,7 +116,8 @@ impl Trial {
     }
 
     fn is_reproducible(&self) -> Result<()> {
-        let (first, second) = (self.fit(self.shuffled())?, self.fit(self.shuffled())?);
+        let (first, second) =
+            (self.fit(self.shuffled(200, "training"))?, self.fit(self.shuffled(200, "training"))?);
         let inputs = self.examples(100, "test").inputs;
         ensure!(first.predict(&inputs)? == second.predict(&inputs)?, "the answers differ");
         ensure!(supported(first.save())? == supported(second.save())?, "the saved models differ");
@@ -112,7 +128,7 @@ impl Trial {
         let test = self.examples(10, "test");
         accuracy(&*self.fit(self.examples(1, "training"))?, &test)?;
         let mut one_class = self.examples(200, "training");
-        one_class.targets.fill([Symbol::new("a")].into());
+        one_class.targets.fill([Symbol::new("o")].into());
         ensure!(
             accuracy(&*self.fit(one_class.clone())?, &one_class)? == 1.0,
             "the only class is not always the answer"
@@ -143,18 +159,17 @@ impl Trial {
 
     /// The test targets are random too, so anything far above one half is a leak.
     fn stays_at_chance(&self) -> Result<()> {
-        let mut test = self.examples(600, "test");
-        let model = self.fit(self.shuffled())?;
+        let test = self.examples(600, "test");
+        let model = self.fit(self.shuffled(200, "training"))?;
         let on_true_targets = accuracy(&*model, &test)?;
         ensure!(on_true_targets < 0.8, "it finds a mapping that training did not show: {on_true_targets}");
-        test.targets.shuffle(&mut generator("shuffle the test", &[]));
-        let on_shuffled = accuracy(&*model, &test)?;
+        let on_shuffled = accuracy(&*model, &self.shuffled(600, "test"))?;
         ensure!(on_shuffled < 0.58, "accuracy is {on_shuffled}");
         Ok(())
     }
 
     fn abilities_agree(&self) -> Result<()> {
-        let (model, inputs) = (self.fit(self.shuffled())?, self.examples(50, "test").inputs);
+        let (model, inputs) = (self.fit(self.shuffled(200, "training"))?, self.examples(50, "test").inputs);
         let answers = model.predict(&inputs)?;
         if let Some(saved) = supported(model.save())? {
             ensure!(

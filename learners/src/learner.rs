@@ -1,9 +1,11 @@
 //! The two traits, and what passes through them.
 
 use anyhow::{Context, Result};
+use indexmap::IndexMap;
+use rustc_hash::FxBuildHasher;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
-use wugbench_datasets::{Answer, Example, Input, Representation, Schema};
+use wugbench_datasets::{Answer, Example, Input, Kind, Schema};
 
 use crate::{Explain, FitContext};
 
@@ -17,15 +19,10 @@ pub struct Examples {
 }
 
 impl Examples {
-    /// Encodes examples, and leaves behind all that only the scorer may see.
-    pub fn encode<'a>(
-        examples: impl Iterator<Item = &'a Example>,
-        schema: &Schema,
-        representation: Representation,
-    ) -> Self {
-        let encode =
-            |example: &Example| (representation.encode(schema.kind, &example.input), example.target.clone());
-        let (inputs, targets) = examples.map(encode).unzip();
+    /// Leaves behind all that only the scorer may see.
+    pub fn new<'a>(examples: impl Iterator<Item = &'a Example>) -> Self {
+        let (inputs, targets) =
+            examples.map(|example| (example.input.clone(), example.target.clone())).unzip();
         Self { inputs, targets }
     }
 }
@@ -44,6 +41,36 @@ pub struct TrainSet {
 impl TrainSet {
     pub fn new(examples: Examples, validation: Examples, schema: Schema) -> Self {
         Self { inputs: examples.inputs, targets: examples.targets, validation, schema }
+    }
+
+    /// Declines any data but lemmas and their forms.
+    pub fn require_inflection(&self) -> Result<()> {
+        if self.schema.kind == Kind::Inflection {
+            Ok(())
+        } else {
+            Err(Unsupported::error("it learns only inflection"))
+        }
+    }
+
+    /// Declines any data but that of the past-tense task.
+    pub fn require_phonemes(&self) -> Result<()> {
+        if self.schema.phonemes {
+            Ok(())
+        } else {
+            Err(Unsupported::error("its coding is of English phonemes"))
+        }
+    }
+
+    /// Each distinct input with its commonest target, the earliest on a tie.
+    pub(crate) fn commonest_targets(&self) -> IndexMap<Input, Answer, FxBuildHasher> {
+        let mut counts: IndexMap<_, usize, FxBuildHasher> = IndexMap::default();
+        self.inputs.iter().zip(&self.targets).for_each(|pair| *counts.entry(pair).or_default() += 1);
+        counts.sort_by(|_, a, _, b| b.cmp(a));
+        let mut targets = IndexMap::default();
+        counts
+            .into_keys()
+            .for_each(|(input, target)| _ = targets.entry(input.clone()).or_insert_with(|| target.clone()));
+        targets
     }
 
     /// The length of the longest target.

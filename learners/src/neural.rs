@@ -5,10 +5,14 @@
 //! the fused one is tested against.
 
 mod batch;
+mod beam;
 mod coding;
 mod extension;
 mod fused;
-mod kernels;
+mod gated;
+pub mod inflection;
+pub(crate) mod kernels;
+pub(crate) mod layers;
 mod network;
 mod ops;
 mod optimiser;
@@ -20,11 +24,13 @@ mod tests;
 mod training;
 
 pub(crate) use batch::{Batch, Links};
+pub(crate) use beam::{END, keep_best};
 pub(crate) use coding::{Bound, Sizes};
-pub(crate) use network::{Initialiser, Network, Output, Weights};
+pub(crate) use fused::Fused;
+pub(crate) use network::{Initialiser, Network, Output, Weights, matrices};
 pub use ops::OpsKind;
 pub(crate) use ops::{Ops, Recurrence};
 pub use optimiser::Method;
-pub(crate) use production::load;
-pub(crate) use training::fit;
+pub(crate) use production::{fit, load};
+pub(crate) use training::descend;
 pub use training::{BatchSize, Recipe};

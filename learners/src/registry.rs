@@ -5,16 +5,22 @@ use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
-use wugbench_datasets::{Kind, unknown_name};
+use wugbench_datasets::{Kind, Representation, unknown_name};
 
 use crate::Learner;
+use crate::affix_rules::AffixRules;
 use crate::dual_path::DualPath;
+use crate::macwhinney_leinbach::MacWhinneyLeinbach;
 use crate::majority::Majority;
 use crate::memory::Memory;
 use crate::options::{self, OptionInfo, Options};
 use crate::prod_srn::ProdSrn;
+use crate::rumelhart_mcclelland::RumelhartMcClelland;
+use crate::seq2seq::Seq2Seq;
 use crate::snow::Snow;
 use crate::spa::Spa;
+use crate::spa_lgg::SpaLgg;
+use crate::transducer::Transducer;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
@@ -48,6 +54,43 @@ impl Registry {
             .with::<Snow>("snow", Linear, "Sparse network of Winnows over conjunctions of the inputs")
             .with::<Majority>("majority", Baseline, "The commonest training answer")
             .with::<Memory>("memory", Baseline, "The answer of the nearest training example")
+            .with_own_coding::<SpaLgg>(
+                "spa-lgg",
+                Symbolic,
+                "SPA's rules, lifted to position-free first-order ones",
+            )
+            .with_own_coding::<AffixRules>(
+                "affix-rules",
+                Symbolic,
+                "Affixes and stem changes under conditions on the lemma",
+            )
+            .with_own_coding::<RumelhartMcClelland>(
+                "rumelhart-mcclelland",
+                Connectionist,
+                "Perceptrons over Wickelfeatures",
+            )
+            .with_own_coding::<MacWhinneyLeinbach>(
+                "macwhinney-leinbach",
+                Connectionist,
+                "Feed-forward network over phonetic templates",
+            )
+            .with_own_coding::<Seq2Seq>("seq2seq", Connectionist, "LSTM encoder-decoder with attention")
+            .with_own_coding::<Transducer>(
+                "transducer",
+                Connectionist,
+                "Neural edit transducer with hard monotonic attention",
+            )
+    }
+
+    /// The same as [`Self::with`], for a learner that codes examples itself. It gets them as they
+    /// were read, under the representation `native`, and runs only where it is named.
+    pub fn with_own_coding<L>(self, name: &'static str, family: Family, summary: &'static str) -> Self
+    where
+        L: Learner + Default + Serialize + DeserializeOwned + JsonSchema + 'static,
+    {
+        let mut registry = self.with::<L>(name, family, summary);
+        registry.entries.last_mut().into_iter().for_each(|entry| entry.has_own_coding = true);
+        registry
     }
 
     /// Adds a learner, or replaces the one of that name. The fields of `L` are its options.
@@ -60,6 +103,7 @@ impl Registry {
             name,
             family,
             summary,
+            has_own_coding: false,
             describe: options::describe::<L>,
             parse: |options| {
                 let learner = options::parse::<L>(options)?;
@@ -86,11 +130,17 @@ pub struct Entry {
     pub name: &'static str,
     pub family: Family,
     pub summary: &'static str,
+    pub has_own_coding: bool,
     describe: fn() -> Vec<OptionInfo>,
     parse: fn(&Options) -> Result<Parsed>,
 }
 
 impl Entry {
+    /// The representation that it runs under, where the general learners get `usual`.
+    pub fn representation(&self, usual: Representation) -> Representation {
+        if self.has_own_coding { Representation::Native } else { usual }
+    }
+
     pub fn options(&self) -> Vec<OptionInfo> {
         (self.describe)()
     }

@@ -47,3 +47,12 @@ pub(crate) fn top(slots: &[Beliefs], count: usize) -> Vec<Candidate> {
     }
     best.into_iter().map(|(symbols, score)| Candidate { answer: answer(&symbols), score }).collect()
 }
+
+/// Turns strengths into beliefs.
+pub(crate) fn softmax(mut strengths: Beliefs) -> Beliefs {
+    rank(&mut strengths);
+    let most = strengths[0].1;
+    let total: f64 = strengths.iter().map(|(_, strength)| (strength - most).exp()).sum();
+    strengths.iter_mut().for_each(|(_, strength)| *strength = (*strength - most).exp() / total);
+    strengths
+}

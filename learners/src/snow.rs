@@ -218,16 +218,13 @@ impl Architecture {
     /// A softmax of each slot's activations.
     fn beliefs(&self, activations: &[f32]) -> Vec<Beliefs> {
         let softmax = |(symbols, activations): (&[Symbol], &[f32])| {
-            let mut beliefs: Beliefs = symbols
-                .iter()
-                .zip(activations)
-                .map(|(&symbol, &activation)| (symbol, activation.into()))
-                .collect();
-            slots::rank(&mut beliefs);
-            let most = beliefs[0].1;
-            let total: f64 = beliefs.iter().map(|(_, activation)| (activation - most).exp()).sum();
-            beliefs.iter_mut().for_each(|(_, belief)| *belief = (*belief - most).exp() / total);
-            beliefs
+            slots::softmax(
+                symbols
+                    .iter()
+                    .zip(activations)
+                    .map(|(&symbol, &activation)| (symbol, activation.into()))
+                    .collect(),
+            )
         };
         self.slots(activations).map(softmax).collect()
     }

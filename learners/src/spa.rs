@@ -10,6 +10,7 @@ mod grow;
 mod prune;
 mod splits;
 mod tree;
+mod walk;
 
 use anyhow::{Result, ensure};
 use itertools::Itertools;
@@ -22,6 +23,7 @@ use crate::slots::{self, Beliefs};
 use crate::{Candidate, Explain, FitContext, Learner, Model, Prediction, TrainSet, pack, unpack};
 use attributes::{Attributes, Row};
 use tree::Tree;
+pub(crate) use walk::Condition;
 
 #[derive(Clone, SmartDefault, Serialize, Deserialize, JsonSchema)]
 pub struct Spa {
@@ -67,18 +69,24 @@ pub enum Fallback {
 }
 
 #[derive(Serialize, Deserialize)]
-struct Forest {
+pub(crate) struct Forest {
     attributes: Attributes,
     trees: Vec<Tree>,
 }
 
-impl Learner for Spa {
-    fn fit(&self, train: &TrainSet, _: &mut FitContext) -> Result<Box<dyn Model>> {
+impl Spa {
+    pub(crate) fn forest(&self, train: &TrainSet) -> Forest {
         let (attributes, table) = Attributes::tabulate(&train.inputs);
         let mut grower = grow::Grower::new(self, &table);
         let grow = |slot| grower.tree(train.targets.iter().map(|target| slots::symbol_at(target, slot)));
         let trees = (0..train.slots()).map(grow).collect();
-        Ok(Box::new(Forest { attributes, trees }))
+        Forest { attributes, trees }
+    }
+}
+
+impl Learner for Spa {
+    fn fit(&self, train: &TrainSet, _: &mut FitContext) -> Result<Box<dyn Model>> {
+        Ok(Box::new(self.forest(train)))
     }
 
     fn load(&self, saved: &[u8]) -> Result<Box<dyn Model>> {

@@ -1,5 +1,6 @@
 mod declared;
 mod inflection;
+mod representations;
 mod sampling;
 mod tables;
 mod tasks;

@@ -1,6 +1,7 @@
 use std::collections::HashSet;
 
 use itertools::Itertools;
+use wugbench_datasets::english::{self, AnswerType};
 use wugbench_datasets::grammar::Grammar;
 use wugbench_datasets::tasks::Task;
 use wugbench_datasets::{Binding, Example, Protocol, Sampling, Source, generator};
@@ -74,4 +75,48 @@ fn a_faulty_grammar_is_refused_and_never_looped_on() {
     assert_mentions(&fault("s = X<noun>\n  | X<nuon>\nnoun = cat*"), &["line 2", "did you mean `noun`"]);
     assert_mentions(&fault("s = a <s>"), &["line 1", "recurse"]);
     assert_mentions(&fault("s = X:cat* | X:dog*"), &["ran out", "2 of 501"]);
+}
+
+#[test]
+fn the_past_tense_takes_options() {
+    let Source::Listed(verbs) = Task::load_named("past-tense:lexicon=all:symbols=spelling").unwrap() else {
+        panic!()
+    };
+    assert_eq!(
+        (verbs.examples().len(), verbs.schema.write_answer(&verbs.examples()[0].target)),
+        (3071, "was".to_owned())
+    );
+    assert_mentions(
+        &Task::load_named("past-tense:symbols=speling").unwrap_err().to_string(),
+        &["did you mean `spelling`"],
+    );
+    assert_mentions(
+        &Task::load_named("attachment:lexicon=all").unwrap_err().to_string(),
+        &["unknown task option"],
+    );
+}
+
+#[test]
+fn answers_get_the_first_type_that_fits() {
+    let Source::Listed(verbs) = Task::load_named("past-tense").unwrap() else { panic!() };
+    for verb in verbs.examples() {
+        let is_regular = *verb.target == english::regular_past(&verb.input.symbols().collect_vec());
+        assert_eq!(is_regular, verb.tags[0].name() == "regular");
+    }
+    let sing = verbs.examples().iter().find(|verb| verb.group == Some("sIN".into())).unwrap();
+    let types = ["s&N", "sINd", "s&Nd", "sIN", "sN", "NsIN", "s6N", "sIm"]
+        .map(|answer| AnswerType::of(sing, &verbs.schema.read_answer(answer)).to_string());
+    assert_eq!(
+        types,
+        [
+            "correct",
+            "regularised",
+            "regularised",
+            "no-change",
+            "impossible",
+            "impossible",
+            "vowel-change",
+            "consonant-change"
+        ]
+    );
 }

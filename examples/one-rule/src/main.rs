@@ -12,7 +12,7 @@ fn main() -> std::process::ExitCode {
 
 #[test]
 fn it_conforms() {
-    wugbench::learners::conformance::check(registry().get("one-rule").unwrap()).unwrap();
+    wugbench::learners::conformance::check(registry().get("one-rule").unwrap(), &Default::default()).unwrap();
 }
 
 #[test]

@@ -1,5 +1,7 @@
 //! `list`.
 
+use std::collections::BTreeMap;
+
 use anyhow::Result;
 use clap::{Args, ValueEnum};
 use itertools::Itertools;
@@ -43,7 +45,7 @@ impl List {
             let mut text = format!("{title}\n");
             for (object, details) in entries {
                 let field = |name: &str| object[name].as_str().unwrap_or_default();
-                text += &format!("  {:16}{}\n", field("name"), field("summary"));
+                text += &format!("  {:22}{}\n", field("name"), field("summary"));
                 text.extend(
                     details.iter().filter(|_| self.topic.is_some()).map(|line| format!("      {line}\n")),
                 );
@@ -87,7 +89,8 @@ fn tasks() -> Vec<Entry> {
         let object = json!({
             "name": task.name, "type": "task", "summary": task.summary, "credit": task.credit, "kind": task.kind,
             "sampling": task.sampling, "train_size": task.train_size, "test_size": task.test_size,
-            "representation": default_representation(task.kind), "representations": representations,
+            "options": task.options.iter().copied().collect::<BTreeMap<_, _>>(),
+            "representation": task.representation.unwrap_or(default_representation(task.kind)), "representations": representations,
         });
         let sizes = task
             .train_size
@@ -100,7 +103,8 @@ fn tasks() -> Vec<Entry> {
             task.sampling,
             representations.iter().join(", ")
         );
-        (object, vec![protocol, task.credit.to_owned()])
+        let options = task.options.iter().map(|(name, values)| format!("{name}={}", values.join("|")));
+        (object, [protocol, task.credit.to_owned()].into_iter().chain(options).collect())
     };
     TASKS.iter().map(entry).collect()
 }

@@ -7,7 +7,7 @@ use clap::{Args, ValueEnum};
 use itertools::Itertools;
 use rand::seq::SliceRandom;
 use wugbench_datasets::read::{self, File};
-use wugbench_datasets::{Decimal, Example, Input, Protocol, Representation, Sampling, Source, generator};
+use wugbench_datasets::{Decimal, Example, Protocol, Representation, Sampling, Source, generator};
 use wugbench_learners::{
     self as learners, Candidate, Examples, FitContext, Learner, Model, Registry, TrainSet,
 };
@@ -62,15 +62,17 @@ impl Train {
         let external = self.externals.by_name()?.remove(name);
         let options =
             if external.is_some() { given } else { registry.get(name)?.resolve(schema.kind, &given)? };
-        let representation = self
+        let entry = registry.get(name).ok().filter(|_| external.is_none());
+        let usual = self
             .representation
-            .unwrap_or(learners::default_representation(schema.kind))
+            .unwrap_or(origin.representation(schema.kind, entry.is_none()))
             .check(schema.kind)?;
+        let representation = entry.map_or(usual, |entry| entry.representation(usual));
 
         let (examples, validation) = training_examples(&source, self.seed)?;
         let samples = examples.iter().take(SAMPLES).map(|example| example.input.clone()).collect();
-        let encode = |examples: &[Example]| Examples::encode(examples.iter(), &schema, representation);
-        let train = TrainSet::new(encode(&examples), encode(&validation), schema.clone());
+        let train =
+            TrainSet::new(Examples::new(examples.iter()), Examples::new(validation.iter()), schema.clone());
         let command = external.map(|external| external.command());
         let header = Header { learner: name.clone(), options, command, representation, schema, samples };
         let fit = || {
@@ -106,6 +108,10 @@ fn training_examples(source: &Source, seed: u64) -> Result<(Vec<Example>, Vec<Ex
 
 /// The header's learner. An external one runs only if the user gave its command.
 fn start(header: &Header, externals: &Externals, registry: &Registry) -> Result<Box<dyn Learner>> {
+    Ok(learners::represented(build(header, externals, registry)?, header.representation, &header.schema))
+}
+
+fn build(header: &Header, externals: &Externals, registry: &Registry) -> Result<Box<dyn Learner>> {
     let name = &header.learner;
     let Some(command) = &header.command else { return registry.get(name)?.build(&header.options) };
     let external = externals.by_name()?.remove(name).ok_or_else(|| {
@@ -162,10 +168,6 @@ fn open(path: Option<&Path>) -> Result<File> {
     })
 }
 
-fn encode(header: &Header, inputs: &[Input]) -> Vec<Input> {
-    inputs.iter().map(|input| header.representation.encode(header.schema.kind, input)).collect()
-}
-
 #[derive(Args)]
 pub struct Predict {
     #[command(flatten)]
@@ -186,7 +188,7 @@ impl Predict {
         self.saved.with_model(registry, |header, model| {
             let (file, schema, options) =
                 (open(self.input.as_deref())?, &header.schema, self.saved.read_options());
-            let inputs = encode(header, &read::read_inputs(&file, schema, &options)?);
+            let inputs = read::read_inputs(&file, schema, &options)?;
             let scored = |answers: Vec<_>| -> Result<Vec<Candidate>> {
                 let scores =
                     if self.score { model.score(&inputs, &answers)? } else { vec![0.0; answers.len()] };
@@ -228,7 +230,7 @@ enum Format {
 pub struct Explain {
     #[command(flatten)]
     saved: Saved,
-    /// spa has all three; the other learners have text
+    /// spa has all three, and spa-lgg has prolog too; the other learners have text
     #[arg(long, default_value = "text")]
     format: Format,
     /// Inputs for a network to trace, or - for standard input [default: three from its training]
@@ -250,11 +252,7 @@ impl Explain {
                 Format::Prolog => learners::Format::Prolog,
                 Format::Dot => learners::Format::Dot,
             };
-            let text = model.explain(&learners::Explain {
-                format,
-                schema: &header.schema,
-                inputs: &encode(header, &inputs),
-            });
+            let text = model.explain(&learners::Explain { format, schema: &header.schema, inputs: &inputs });
             Ok(print(text.with_context(|| header.learner.clone())?)?)
         })
     }

@@ -7,8 +7,9 @@ use anyhow::{Context, Result, bail, ensure};
 use itertools::Itertools;
 use wugbench_datasets::read::File;
 use wugbench_datasets::{Kind, Representation, unknown_name};
-use wugbench_learners::{Family, Options, Registry, default_representation};
+use wugbench_learners::{Family, Options, Registry};
 
+use super::Study;
 use crate::contender::Contender;
 use crate::experiment::LearnerSettings;
 use crate::external::External;
@@ -55,27 +56,30 @@ pub(super) struct Entrant {
     pub shade: usize,
     pub representation: Representation,
     pub candidates: Vec<Options>,
+    pub explain: bool,
     maker: Maker,
 }
 
 impl Entrant {
     pub fn all(
         settings: &LearnerSettings,
-        kind: Kind,
+        study: &Study,
         outsiders: &Outsiders,
         registry: &Registry,
     ) -> Result<Vec<Self>> {
+        let kind = study.kind;
         let known = || registry.entries().iter().map(|entry| entry.name).chain(outsiders.names());
         let mut contenders = settings.learners.iter().flat_map(|lineup| lineup.0.clone()).collect_vec();
         if contenders.is_empty() {
-            contenders.extend(known().map(Contender::named));
+            let general = known().filter(|name| !registry.get(name).is_ok_and(|entry| entry.has_own_coding));
+            contenders.extend(general.map(Contender::named));
         }
         for name in &outsiders.always_run {
             if contenders.iter().all(|contender| contender.name != *name) {
                 contenders.push(Contender::named(name));
             }
         }
-        let representations = representations(&settings.representation, kind)?;
+        let named = representations(&settings.representation, kind)?;
 
         let mut entrants = Vec::new();
         for contender in contenders {
@@ -108,6 +112,11 @@ impl Entrant {
                     .map(|(given, options)| (contender.label(given), vec![options]))
                     .collect()
             };
+            let representations = match entry {
+                Some(entry) if entry.has_own_coding => vec![Representation::Native],
+                _ if named.is_empty() => vec![study.origin.representation(kind, entry.is_none())],
+                _ => named.clone(),
+            };
             for ((label, candidates), &representation) in rows.into_iter().cartesian_product(&representations)
             {
                 let label =
@@ -119,11 +128,19 @@ impl Entrant {
                     shade,
                     representation,
                     candidates,
+                    explain: contender.explain,
                     maker: maker.clone(),
                 });
             }
         }
-        Ok(entrants.into_iter().unique_by(|entrant| entrant.label.clone()).collect())
+        entrants = entrants
+            .into_iter()
+            .unique_by(|entrant| (entrant.label.clone(), entrant.name.clone(), entrant.candidates.clone()))
+            .collect();
+        if let Some(label) = entrants.iter().map(|entrant| &entrant.label).duplicates().next() {
+            bail!("two learners have the label `{label}`");
+        }
+        Ok(entrants)
     }
 
     /// How to compute this row's cell on a split, and a fingerprint of what lies outside the executable.
@@ -156,12 +173,11 @@ fn imported(path: &std::path::Path, test_size: usize) -> Result<Vec<String>> {
     Ok(answers)
 }
 
-/// Those of the named representations that serve this kind of data; there must be one.
+/// Those of the named representations that serve this kind of data; if any are named, there must be one.
 fn representations(named: &[Representation], kind: Kind) -> Result<Vec<Representation>> {
     let serving =
         named.iter().copied().filter(|representation| representation.serves(kind)).unique().collect_vec();
     match named.first() {
-        None => Ok(vec![default_representation(kind)]),
         Some(first) if serving.is_empty() => Ok(vec![first.check(kind)?]),
         _ => Ok(serving),
     }

@@ -6,8 +6,8 @@ use wugbench_datasets::tasks::Task;
 
 use super::findings::findings;
 use super::plots::{MOST_PLOTTED_STUDIES, Plot};
-use super::published;
 use super::tables::{self, Table};
+use super::{analyses, published};
 use crate::summary::Results;
 use crate::terminal::printable;
 
@@ -20,11 +20,13 @@ pub enum Block<'a> {
     /// A table that few readers need, under this title.
     Detail(&'static str, Table),
     Plots(Vec<&'a Plot>),
+    /// Text whose lines and indents matter.
+    Listing(String),
 }
 
 /// Each study's comparison table, then the table across studies.
 pub fn main_tables(results: &Results) -> Vec<Table> {
-    let tables = results.studies.iter().map(|study| tables::main(study, results.final_rows(&study.name)));
+    let tables = results.unstaged().map(|study| tables::main(study, results.final_rows(&study.name)));
     tables
         .chain(results.ranking.as_ref().map(tables::ranking))
         .filter(|table| !table.rows.is_empty())
@@ -40,11 +42,11 @@ pub fn report<'a>(results: &Results, plots: &'a [Plot]) -> Vec<Block<'a>> {
     blocks.extend(results.ranking.as_ref().map(|ranking| Block::Table(tables::ranking(ranking))));
     let comparisons =
         results.comparisons.iter().into_group_map_by(|comparison| (&comparison.study, comparison.step));
-    for study in &results.studies {
+    for study in results.unstaged() {
         let (rows, last) = (results.rows(&study.name), results.final_rows(&study.name));
         let compared = last.first().and_then(|row| comparisons.get(&(&study.name, row.subject.step)));
         blocks.push(Block::Heading(study.name.clone()));
-        let task = Task::named(&study.task).ok().filter(|_| study.embedded);
+        let task = Task::named(&study.task).ok().filter(|_| study.standard);
         blocks.extend(task.map(|task| Block::Paragraph(format!("{}. {}.", task.summary, task.credit))));
         let shown = [
             tables::main(study, last),
@@ -52,13 +54,33 @@ pub fn report<'a>(results: &Results, plots: &'a [Plot]) -> Vec<Block<'a>> {
             tables::by_overlap(last),
             tables::learning_curve(rows),
             tables::variance(last),
+            analyses::factors(results, &study.name),
         ];
         blocks.extend(shown.map(Block::Table));
         blocks.push(Block::Plots(plots.iter().filter(|plot| plot.study == study.name).collect()));
-        blocks.push(Block::Table(published::table(study, rows)));
+        blocks.extend(published::tables(study, rows).into_iter().map(Block::Table));
+        let step = last.first().map(|row| row.subject.step);
+        let cells = results
+            .cells
+            .iter()
+            .filter(|cell| cell.subject.study == study.name && Some(cell.subject.step) == step)
+            .collect_vec();
+        blocks.push(Block::Detail("Types of answer", analyses::answer_types(last)));
+        blocks.push(Block::Detail("Each answer", analyses::answers(&cells)));
+        for cell in cells {
+            let heading =
+                || Block::Paragraph(format!("What the first fit of {} learnt:", cell.subject.label));
+            blocks.extend(
+                cell.outcome.explanation.iter().flat_map(|text| [heading(), Block::Listing(text.clone())]),
+            );
+        }
         blocks.extend(
             compared.map(|compared| Block::Detail("Paired differences", tables::comparisons(compared))),
         );
+    }
+    if !analyses::by_stage(results).is_empty() {
+        blocks.extend([Block::Heading("Stages".to_owned()), Block::Table(analyses::stages(results))]);
+        blocks.push(Block::Plots(plots.iter().filter(|plot| plot.study.is_empty()).collect()));
     }
     blocks.extend([Block::Heading("Splits and method".to_owned()), Block::Paragraph(method(results))]);
     blocks.push(Block::Detail("Overlap of each split", tables::splits(&results.splits)));
@@ -96,15 +118,17 @@ fn method(results: &Results) -> String {
 /// The tables and findings that `run` and `report` print.
 pub fn terminal(results: &Results) -> String {
     let mut tables = Vec::new();
-    for study in &results.studies {
+    for study in results.unstaged() {
         let last = results.final_rows(&study.name);
         tables.extend([
             tables::main(study, last),
             tables::by_tag(last),
             tables::learning_curve(results.rows(&study.name)),
             tables::variance(last),
+            analyses::factors(results, &study.name),
         ]);
     }
+    tables.push(analyses::stages(results));
     tables.extend(results.ranking.as_ref().map(tables::ranking));
     let tables = tables
         .iter()

@@ -10,8 +10,17 @@ const SIGNIFICANCE: f64 = 0.05;
 const MOST_STUDIES: usize = 12;
 
 pub fn findings(results: &Results) -> Vec<String> {
-    let studies = results.studies.iter().filter(|_| results.studies.len() <= MOST_STUDIES);
+    let studies = results.unstaged().filter(|_| results.studies.len() <= MOST_STUDIES);
     let mut findings = studies.map(|study| winner(results, study)).collect_vec();
+    findings.extend(results.factors.iter().filter(|factors| factors.train_size.is_some()).map(|factors| {
+        let shares = [factors.learner, factors.representation, factors.interactions].map(percent);
+        let [learner, representation, both] = &shares;
+        let (study, size) = (&factors.study, factors.train_size.unwrap_or_default());
+        format!(
+            "On {study} with {size} training examples, the learner explains {learner}% of the variation in accuracy, the \
+             representation {representation}%, and their interaction {both}%."
+        )
+    }));
     findings.extend(results.ranking.as_ref().and_then(overall));
     findings.extend(cautions(results));
     findings
@@ -19,6 +28,15 @@ pub fn findings(results: &Results) -> Vec<String> {
 
 fn winner(results: &Results, study: &StudyInfo) -> String {
     let rows = results.final_rows(&study.name);
+    if study.standard && study.task == "pseudo-verbs" {
+        let shares = rows
+            .iter()
+            .filter_map(|row| Some(format!("{} {}%", row.subject.label, percent(row.scores.test_accuracy?))));
+        return format!(
+            "Invented verbs have no right answer. The share that gets the regular suffix is: {}.",
+            shares.format(", ")
+        );
+    }
     let ranked = rows
         .iter()
         .filter_map(|row| Some((row, row.rank?)))
@@ -102,7 +120,12 @@ fn overall(ranking: &Ranking) -> Option<String> {
 
 fn cautions(results: &Results) -> Vec<String> {
     let mut cautions = Vec::new();
-    for splits in results.splits.chunk_by(|a, b| a.study == b.study).take(MOST_STUDIES) {
+    for splits in results
+        .splits
+        .chunk_by(|a, b| a.study == b.study)
+        .filter(|splits| !results.outline.stages.contains(&splits[0].study))
+        .take(MOST_STUDIES)
+    {
         let study = &splits[0].study;
         let (seen, tested) =
             splits.iter().fold((0, 0), |sums, split| (sums.0 + split.overlap.item, sums.1 + split.test_size));

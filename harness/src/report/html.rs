@@ -67,6 +67,7 @@ pub fn render(name: &str, blocks: &[Block], items: &[Table]) -> String {
                     @match block {
                         Block::Title(text) => h1 { (text) },
                         Block::Heading(text) => h2 { (text) },
+                        Block::Listing(text) => pre.scroll { (text) },
                         Block::Paragraph(text) => p { (text) },
                         Block::List(items) => ul { @for item in items { li { (item) } } },
                         Block::Table(contents) => (table(contents)),

@@ -53,6 +53,13 @@ pub fn document(blocks: &[Block]) -> String {
     let block = |block: &Block| match block {
         Block::Title(text) => format!("{{\\LARGE {}}}\n", escape(text)),
         Block::Heading(text) => format!("\\section*{{{}}}\n", escape(text)),
+        Block::Listing(text) => {
+            let line = |line: &str| format!("\\mbox{{}}{}\\par\n", escape(line).replace("  ", "~~"));
+            format!(
+                "{{\\ttfamily\\footnotesize\\raggedright\\parskip=0pt\n{}}}\n",
+                text.lines().map(line).join("")
+            )
+        }
         Block::Paragraph(text) => escape(text) + "\n",
         Block::List(items) => items.iter().map(|item| escape(item) + "\n").join("\n"),
         Block::Table(table) | Block::Detail(_, table) => {

@@ -34,6 +34,9 @@ pub fn render(blocks: &[Block]) -> String {
     let block = |block: &Block| match block {
         Block::Title(text) => format!("# {}\n", escape(text)),
         Block::Heading(text) => format!("## {}\n", escape(text)),
+        Block::Listing(text) => {
+            text.lines().map(|line| format!("    {}", printable(line)).trim_end().to_owned() + "\n").collect()
+        }
         Block::Paragraph(text) => escape(text) + "\n",
         Block::List(items) => items.iter().map(|item| format!("- {}\n", escape(item))).collect(),
         Block::Table(contents) | Block::Detail(_, contents) => table(contents),

@@ -20,6 +20,7 @@ pub const MOST_PLOTTED_STUDIES: usize = 24;
 const MOST_LEARNERS: usize = 16;
 
 pub struct Plot {
+    /// Empty for a plot across studies.
     pub study: String,
     /// The file's name, without its extension.
     pub name: String,
@@ -81,27 +82,65 @@ impl Chart {
 }
 
 pub fn draw(results: &Results) -> Result<Vec<Plot>> {
-    let charts = results.studies.iter().take(MOST_PLOTTED_STUDIES).flat_map(|study| {
+    let charts = results.unstaged().take(MOST_PLOTTED_STUDIES).flat_map(|study| {
         let data = Data::new(results, study);
         let charts = [
             ("accuracy", data.accuracy()),
             ("learning", data.learning()),
             ("training", data.training()),
             ("time", data.time()),
+            ("overregularisation", data.overregularisation()),
+            ("suffixed", data.suffixed()),
         ];
-        charts.into_iter().filter_map(move |(kind, chart)| Some((study, kind, chart?)))
-    });
-    let draw = |(study, kind, chart): (&StudyInfo, &str, Chart)| {
-        let (svg, png) = canvas::render(&chart)?;
-        Ok(Plot {
-            study: study.name.clone(),
-            name: format!("{kind}-{}", file_name(&study.name)),
-            title: chart.title,
-            svg,
-            png,
+        charts.into_iter().filter_map(move |(kind, chart)| {
+            Some((study.name.as_str(), format!("{kind}-{}", file_name(&study.name)), chart?))
         })
+    });
+    let charts = charts.chain(stages(results).map(|chart| ("", "stages".to_owned(), chart)));
+    let draw = |(study, name, chart): (&str, String, Chart)| {
+        let (svg, png) = canvas::render(&chart)?;
+        Ok(Plot { study: study.to_owned(), name, title: chart.title, svg, png })
     };
     charts.collect_vec().into_par_iter().map(draw).collect()
+}
+
+/// Accuracy on the irregular verbs at each stage, or else on all examples.
+fn stages(results: &Results) -> Option<Chart> {
+    let labels = super::analyses::by_stage(results);
+    let irregular = |row: &Row| row.scores.by_tag.get("irregular")?.accuracy;
+    let rows = labels.values().filter_map(|rows| rows.values().next().copied()).collect_vec();
+    let has_irregulars = rows.iter().all(|row| irregular(row).is_some());
+    let series = labels.iter().zip(styles(&rows)).map(|((label, rows), style)| {
+        let point = |(stage, row): (&usize, &&Row)| {
+            Some(Point::bare(
+                *stage as f64,
+                100.0 * if has_irregulars { irregular(row) } else { row.scores.test_accuracy }?,
+            ))
+        };
+        Series { label: label.to_string(), style, points: rows.iter().filter_map(point).collect() }
+    });
+    let what = if has_irregulars { "irregular verbs" } else { "all examples" };
+    let (x, y) = (
+        |_: &[f64]| Axis::categories("stage", &results.outline.stages),
+        |ys: &[f64]| Axis::percent("test accuracy (%)", ys),
+    );
+    Chart::new(
+        format!("Accuracy on {what}, by stage"),
+        "Means over repeats".to_owned(),
+        series.collect(),
+        x,
+        y,
+    )
+}
+
+/// Each row's look. Rows of one learner share its colour.
+fn styles(rows: &[&Row]) -> Vec<Style> {
+    let style = |(index, row): (usize, &&Row)| {
+        let variant =
+            rows[..index].iter().filter(|other| other.subject.learner == row.subject.learner).count();
+        Style::new(row.subject.family, row.shade, variant)
+    };
+    rows.iter().enumerate().map(style).collect()
 }
 
 struct Data<'a> {
@@ -121,12 +160,12 @@ impl<'a> Data<'a> {
             .enumerate();
         let best = scored.sorted_by(|a, b| accuracy(b.1).total_cmp(&accuracy(a.1))).take(MOST_LEARNERS);
         let rows = best.sorted_by_key(|(index, _)| *index).map(|(_, row)| row).collect_vec();
-        let style = |(index, row): (usize, &&'a Row)| {
-            let variant =
-                rows[..index].iter().filter(|other| other.subject.learner == row.subject.learner).count();
-            (row.subject.label.as_str(), (*row, Style::new(row.subject.family, row.shade, variant)))
-        };
-        Self { study, all: results.rows(&study.name), learners: rows.iter().enumerate().map(style).collect() }
+        let learners = rows
+            .iter()
+            .zip(styles(&rows))
+            .map(|(row, style)| (row.subject.label.as_str(), (*row, style)))
+            .collect();
+        Self { study, all: results.rows(&study.name), learners }
     }
 
     fn title(&self, what: &str) -> String {
@@ -153,9 +192,7 @@ impl<'a> Data<'a> {
         let (mut series, mut reported, mut families) = (Vec::new(), Vec::new(), Vec::new());
         for (index, &(row, style)) in self.learners.values().enumerate() {
             let (y, family) = (-(index as f64), row.subject.family);
-            reported.extend(
-                published::accuracy(self.study, row).map(|accuracy| Point::bare(100.0 * accuracy, y)),
-            );
+            reported.extend(published::accuracy(self.study, row).map(|accuracy| Point::bare(accuracy, y)));
             series.push(Series {
                 label: String::new(),
                 style,
@@ -229,6 +266,45 @@ impl<'a> Data<'a> {
             |ys: &[f64]| Axis::percent("accuracy (%)", ys),
         );
         Chart::new(self.title("training curves"), subtitle, on_training.interleave(on_test).collect(), x, y)
+    }
+
+    fn overregularisation(&self) -> Option<Chart> {
+        let point =
+            |at: &crate::cell::Checkpoint| Some(Point::bare(at.epoch as f64, 100.0 * at.overregularised?));
+        let series = self.series(|row| row.curve.iter().filter_map(point).collect());
+        let subtitle = format!("Irregular training verbs given the regular suffix; {}", self.size());
+        let (x, y) = (
+            |xs: &[f64]| Axis::counts("epoch (log scale)", xs),
+            |ys: &[f64]| Axis::percent("regularised (%)", ys),
+        );
+        Chart::new(self.title("over-regularisation"), subtitle, series, x, y)
+    }
+
+    /// Figure 1 of Ling, Cherwenka and Marinov: a line for each learner and group of invented verbs.
+    fn suffixed(&self) -> Option<Chart> {
+        let group = |group: &str, start: f64| {
+            self.series(|row| {
+                let tags =
+                    row.scores.by_tag.iter().filter(|(tag, _)| self.study.standard && tag.starts_with(group));
+                (0..)
+                    .zip(tags)
+                    .filter_map(|(level, (_, subset))| {
+                        Some(Point::bare(start + f64::from(level), 100.0 * subset.accuracy?))
+                    })
+                    .collect()
+            })
+        };
+        let like_regulars =
+            group("pseudo-regular", 3.0).into_iter().map(|series| Series { label: String::new(), ..series });
+        let names = ["near", "middle", "distant", "near", "middle", "distant"].map(String::from);
+        let x = |_: &[f64]| {
+            Axis::categories("like irregular verbs                    like regular verbs", &names)
+        };
+        let subtitle = "By the invented verb's distance from real ones".to_owned();
+        let series = group("pseudo-irregular", 0.0).into_iter().chain(like_regulars).collect();
+        Chart::new(self.title("the regular suffix"), subtitle, series, x, |ys| {
+            Axis::percent("suffixed (%)", ys)
+        })
     }
 
     fn time(&self) -> Option<Chart> {

@@ -2,56 +2,80 @@
 
 use std::sync::LazyLock;
 
+use itertools::Itertools;
 use serde::Deserialize;
 use wugbench_datasets::Sampling;
 
-use super::numbers::{interval, or_none, percent};
+use super::numbers::{NONE, or_none, percent};
 use super::tables::Table;
 use crate::summary::{Row, StudyInfo};
 
+/// One source's figures, for the studies of one task, sampling and training size.
 #[derive(Deserialize)]
-struct Figure {
+struct Source {
     task: String,
     sampling: Sampling,
     train_size: usize,
-    learner: String,
-    accuracy: f64,
     source: String,
     differs: String,
+    /// A learner, or another system; `test`, `train` or a tag; and the accuracy in per cent.
+    figures: Vec<(String, String, f64)>,
 }
 
 #[derive(Deserialize)]
-struct Figures {
-    figure: Vec<Figure>,
+struct Sources {
+    published: Vec<Source>,
 }
 
-static FIGURES: LazyLock<Figures> = LazyLock::new(|| {
+static SOURCES: LazyLock<Sources> = LazyLock::new(|| {
     toml::from_str(include_str!("../../data/published.toml")).expect("published.toml is valid")
 });
 
-fn figure(study: &StudyInfo, row: &Row) -> Option<&'static Figure> {
-    let ours = (&study.task, study.protocol.sampling, row.subject.train_size, &row.subject.learner);
-    FIGURES.figure.iter().find(|figure| {
-        study.embedded && (&figure.task, figure.sampling, figure.train_size, &figure.learner) == ours
-    })
+fn sources(study: &StudyInfo, train_size: usize) -> impl Iterator<Item = &'static Source> {
+    let ours = (&study.task, study.protocol.sampling, train_size);
+    SOURCES
+        .published
+        .iter()
+        .filter(move |source| study.standard && (&source.task, source.sampling, source.train_size) == ours)
 }
 
+/// The published test accuracy of a row's learner, in per cent.
 pub fn accuracy(study: &StudyInfo, row: &Row) -> Option<f64> {
-    figure(study, row).map(|figure| figure.accuracy)
+    let mut figures = sources(study, row.subject.train_size).flat_map(|source| &source.figures);
+    figures
+        .find(|(learner, measure, _)| *learner == row.subject.learner && measure == "test")
+        .map(|figure| figure.2)
 }
 
-pub fn table(study: &StudyInfo, rows: &[Row]) -> Table {
-    let line = |row: &Row| {
-        let figure = figure(study, row)?;
-        Some(vec![
-            row.subject.label.clone(),
-            percent(row.scores.test_accuracy?),
-            or_none(row.test_interval, interval),
-            percent(figure.accuracy),
-            figure.source.clone(),
-            figure.differs.clone(),
-        ])
+/// One table for each source that has a figure for one of the rows, or for a system that we lack.
+pub fn tables(study: &StudyInfo, rows: &[Row]) -> Vec<Table> {
+    let sizes = rows.iter().map(|row| row.subject.train_size).unique();
+    let table = |source: &Source| {
+        let lines = |(system, measure, accuracy): &(String, String, f64)| {
+            let line = |name: &str, ours: String| {
+                vec![name.to_owned(), measure.clone(), format!("{accuracy:.1}"), ours]
+            };
+            let ours = |row: &Row| match measure.as_str() {
+                "test" => row.scores.test_accuracy,
+                "train" => row.scores.train_accuracy,
+                tag => row.scores.by_tag.get(tag)?.accuracy,
+            };
+            let own = rows
+                .iter()
+                .filter(|row| row.subject.learner == *system && row.subject.train_size == source.train_size);
+            // Learners' names have no spaces.
+            let other = system.contains(' ').then(|| line(system, NONE.to_owned()));
+            own.map(|row| line(&row.subject.label, or_none(ours(row), percent))).chain(other).collect_vec()
+        };
+        let caption = format!("Published accuracy (%): {}. {}", source.source, source.differs);
+        Table {
+            names: 2,
+            ..Table::new(
+                caption,
+                ["system", "on", "published", "ours"],
+                source.figures.iter().flat_map(lines),
+            )
+        }
     };
-    let header = ["learner", "ours", "95% interval", "published", "source", "what differs"];
-    Table::new("Published test accuracy beside ours (%).", header, rows.iter().filter_map(line)).with_prose(2)
+    sizes.flat_map(|size| sources(study, size)).map(table).collect()
 }

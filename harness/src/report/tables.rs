@@ -70,7 +70,7 @@ impl Table {
     }
 }
 
-fn line(name: impl Into<String>, cells: impl IntoIterator<Item = String>) -> Vec<String> {
+pub fn line(name: impl Into<String>, cells: impl IntoIterator<Item = String>) -> Vec<String> {
     [name.into()].into_iter().chain(cells).collect()
 }
 

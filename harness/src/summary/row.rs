@@ -6,6 +6,8 @@ use itertools::Itertools;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use wugbench_datasets::english::AnswerType;
+
 use super::group::{Group, are_unanimous};
 use super::{Interval, Method, Subject};
 use crate::cell::{Checkpoint, Scores, Status, Subset, Timing};
@@ -81,6 +83,7 @@ fn row(group: &Group, rank: Option<f64>) -> Row {
             edit_distance: mean_of(|scores| scores.edit_distance),
             by_tag: subsets(group.fits().map(|fit| &fit.scores.by_tag)),
             by_overlap: subsets(group.fits().map(|fit| &fit.scores.by_overlap)),
+            answer_types: answer_types(group),
         },
         test_interval: interval(group),
         rank,
@@ -118,6 +121,15 @@ fn subsets<'a>(cells: impl Iterator<Item = &'a BTreeMap<String, Subset>>) -> BTr
     cells.flatten().into_group_map().into_iter().map(merge).collect()
 }
 
+fn answer_types(group: &Group) -> BTreeMap<String, BTreeMap<AnswerType, usize>> {
+    let mut sums: BTreeMap<String, BTreeMap<_, usize>> = BTreeMap::new();
+    for (tag, counts) in group.fits().flat_map(|fit| &fit.scores.answer_types) {
+        let sums = sums.entry(tag.clone()).or_default();
+        counts.iter().for_each(|(&kind, count)| *sums.entry(kind).or_default() += count);
+    }
+    sums
+}
+
 /// The mean of the cells' curves, at the epochs that all of them have.
 fn curve(group: &Group) -> Vec<Checkpoint> {
     let by_epoch = group.fits().flat_map(|fit| &fit.curve).into_group_map_by(|checkpoint| checkpoint.epoch);
@@ -131,6 +143,7 @@ fn curve(group: &Group) -> Vec<Checkpoint> {
             loss,
             train_accuracy,
             test_accuracy: mean_of(|at| at.test_accuracy)?,
+            overregularised: mean(checkpoints.iter().filter_map(|at| at.overregularised)),
         })
     };
     by_epoch.into_iter().filter_map(merge).sorted_by_key(|checkpoint| checkpoint.epoch).collect()

@@ -29,12 +29,15 @@ fn exported_splits_read_back_as_the_same_examples() {
     ] {
         desk.ok(&format!("data export {data} --repeats 1 --out splits"));
         let split = &desk.json("splits/splits.json")["splits"][0];
-        let original = desk.run(&format!("{data} --repeats 1 --learners spa"))["cells"][0].clone();
+        let original =
+            desk.run(&format!("{data} --repeats 1 --learners spa --representation native"))["cells"][0]
+                .clone();
         assert_eq!(original["split"], split["split"]);
         let [train, test, inputs] =
             ["train", "test", "test_inputs"].map(|part| format!("splits/{}", split[part].as_str().unwrap()));
-        let again =
-            &desk.run(&format!("--data {train} --test-data {test} --repeats 1 --learners spa"))["cells"][0];
+        let again = &desk.run(&format!(
+            "--data {train} --test-data {test} --repeats 1 --learners spa --representation native"
+        ))["cells"][0];
         assert_eq!(
             [&again["train_size"], &again["hits"]],
             [&original["train_size"], &original["hits"]],

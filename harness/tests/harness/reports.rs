@@ -12,7 +12,8 @@ fn scores_match_a_worked_example() {
         "stem\tpast\tclass\ngo\twent\tirregular\ngo\tgoed\trare\nwend\twent\tirregular\n",
     );
     desk.write("test.tsv", "stem\tpast\tclass\ngo\twent\tirregular\nwant\twanted\tregular\nwax\twɛnt\tregular\nwet\twet\tirregular\n");
-    let results = desk.run("--data train.tsv --test-data test.tsv --learners majority --repeats 1");
+    let results = desk
+        .run("--data train.tsv --test-data test.tsv --representation left --learners majority --repeats 1");
     let cell = &results["cells"][0];
     // `went` is 0, 3, 1 and 1 edits from the four targets.
     assert_eq!(
@@ -33,8 +34,9 @@ fn scores_match_a_worked_example() {
     );
 
     desk.write("doublets.tsv", "stem\tpast\talternatives\ndive\tdived\tdove\nlove\tdove\t\nmove\tdove\t\n");
-    let cell =
-        &desk.run("--data doublets.tsv --test-data doublets.tsv --learners majority --repeats 1")["cells"][0];
+    let cell = &desk.run(
+        "--data doublets.tsv --test-data doublets.tsv --representation left --learners majority --repeats 1",
+    )["cells"][0];
     assert_eq!((number(&cell["test_accuracy"]), number(&cell["lenient_accuracy"])), (2.0 / 3.0, 1.0));
 }
 
@@ -84,7 +86,8 @@ fn a_folder_of_languages_gets_a_macro_average() {
         .write("data/README.md", "Not data.");
     desk.write("data/two-train.tsv", "ab\tabs\n")
         .write("data/two-test.tsv", "ab\tabs\ncd\tcds\nef\tefs\ngh\tghs\n");
-    let ranking = &desk.run("--data data --as inflection --learners memory,majority --repeats 1")["ranking"];
+    let ranking = &desk
+        .run("--data data --as inflection --representation left --learners memory,majority --repeats 1")["ranking"];
     assert_eq!(
         (&ranking["studies"], column(&ranking["learners"], "macro_average")),
         (&json!(["one", "two"]), json!([0.625, 0.625]))
@@ -217,4 +220,42 @@ fn a_folder_verifies_after_a_move_and_without_its_cell_files() {
     edit(&desk, "far/out/results.json", |results| results["cells"][1]["test_accuracy"] = json!(0.9));
     desk.ok("report far/out");
     assert_mentions(&desk.exits(1, "verify far/out --data-dir .").out, &["test_accuracy is 0.9"]);
+}
+
+#[test]
+fn the_debates_experiments_have_every_table_and_figure() {
+    let desk = Desk::new();
+    let results = desk.run("ling1993 --repeats 1 --learners 'spa:explain=true,spa-lgg:explain=true,macwhinney-leinbach:epochs=2'");
+    let report = desk.read("out/report.md");
+    assert_mentions(
+        &report,
+        &[
+            "regularised | no change",
+            "| splIN | pseudo-irregular 1 prototypical |",
+            "Suffix rules",
+            "for all n,",
+            "| 3000, m 10 |",
+            "82.2",
+            "item seen",
+        ],
+    );
+    for plot in ["stages", "suffixed-pseudo-verbs", "overregularisation-disjoint"] {
+        assert!(desk.path(&format!("out/plots/{plot}.png")).exists(), "{plot}");
+    }
+    let cell = &results["cells"][0];
+    let regular = &cell["answer_types"]["regular"];
+    assert_eq!(
+        regular.as_object().unwrap().values().map(number).sum::<f64>(),
+        number(&cell["by_tag"]["regular"]["n"])
+    );
+    assert_eq!(
+        number(&regular["correct"]) / number(&cell["by_tag"]["regular"]["n"]),
+        number(&cell["by_tag"]["regular"]["accuracy"])
+    );
+    desk.ok("verify out");
+
+    let factors =
+        &desk.run("ling1994 --repeats 1 --train-size 50,100 --learners spa,snow,affix-rules")["factors"];
+    assert_eq!(column(factors, "train_size"), json!([50, 100, null]));
+    assert_mentions(&desk.exits(2, "run conll2017").err, &["wugbench data fetch conll2017"]);
 }

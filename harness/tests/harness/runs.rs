@@ -62,6 +62,8 @@ fn the_headline_accuracies_hold() {
             .collect_vec()
     };
     assert!(accuracies("--task past-tense --learners spa")[0] >= 0.775);
+    let best = accuracies("--task past-tense --learners spa,affix-rules --representation edits");
+    assert!(best[0] >= 0.88 && best[1] >= 0.9, "{best:?}");
     let attachment = accuracies("--task attachment --learners snow,majority");
     assert!(attachment[0] >= 0.84 && (attachment[1] - 835.0 / 1402.0).abs() < 1e-12);
 }
@@ -165,8 +167,8 @@ fn seeds_and_splits_are_told_apart() {
 fn lists_name_everything() {
     let names = |topic| column(&serde_json::from_str(&Desk::new().ok(topic).out).unwrap(), "name");
     assert_eq!(
-        names("list learners --json"),
-        json!(["spa", "prod-srn", "dual-path", "snow", "majority", "memory"])
+        list(&names("list learners --json"))[..6],
+        ["spa", "prod-srn", "dual-path", "snow", "majority", "memory"]
     );
     assert_eq!(list(&names("list tasks --json"))[..3], ["past-tense", "sentences", "attachment"]);
     assert_eq!(names("list experiments --json")[0], "quick");

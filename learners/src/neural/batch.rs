@@ -38,6 +38,13 @@ impl Links {
         Self { rows, links: Arc::new(listed) }
     }
 
+    /// One link to each row, from the given one.
+    pub fn picking(from: impl Iterator<Item = usize>) -> Self {
+        let links: Vec<Link> =
+            (0..).zip(from).map(|(to, from)| Link { to, from: from as u32, weight: 1.0 }).collect();
+        Self { rows: links.len(), links: Arc::new(links) }
+    }
+
     /// The transpose, which leads to `rows` rows.
     pub fn reversed(&self, rows: usize) -> Self {
         Self { rows, links: Arc::new(self.links.iter().map(|link| link.reversed()).collect()) }
@@ -50,6 +57,17 @@ impl Links {
 pub(crate) struct Steps(Arc<[Range<usize>]>);
 
 impl Steps {
+    /// The lengths must not rise.
+    pub fn of_lengths(lengths: &[usize]) -> Self {
+        let sizes = (0..lengths[0]).map(|step| lengths.partition_point(|&length| length > step));
+        Self(sizes.scan(0, |end, size| Some(std::mem::replace(end, *end + size)..*end)).collect())
+    }
+
+    /// The step and the sentence of each row.
+    pub fn places(&self) -> impl Iterator<Item = (usize, usize)> {
+        self.iter().enumerate().flat_map(|(step, rows)| (0..rows.len()).map(move |sentence| (step, sentence)))
+    }
+
     pub fn iter(&self) -> impl DoubleEndedIterator<Item = Range<usize>> {
         self.0.iter().cloned()
     }
@@ -75,17 +93,14 @@ pub(crate) struct Batch<'a> {
 impl<'a> Batch<'a> {
     /// Whole sentences, each fed its right previous word. They must be sorted longest first.
     pub fn of_sentences(sentences: &[(&'a Message, &[u32])]) -> Self {
-        let (mut steps, mut previous_words, mut targets) = (Vec::new(), Vec::new(), Vec::new());
-        for step in 0..sentences[0].1.len() {
-            let start = targets.len();
-            for (_, words) in sentences.iter().take_while(|(_, words)| step < words.len()) {
-                previous_words.push(step.checked_sub(1).map_or(super::coding::END, |before| words[before]));
-                targets.push(words[step]);
-            }
-            steps.push(start..targets.len());
-        }
+        let steps = Steps::of_lengths(&sentences.iter().map(|(_, words)| words.len()).collect::<Vec<_>>());
+        let words = |(step, sentence): (usize, usize)| {
+            let words = sentences[sentence].1;
+            (step.checked_sub(1).map_or(super::END, |before| words[before]), words[step])
+        };
+        let (previous_words, targets) = steps.places().map(words).unzip();
         let messages = sentences.iter().map(|(message, _)| *message).collect();
-        Self { messages, steps: Steps(steps.into()), previous_words, targets, carried: Vec::new() }
+        Self { messages, steps, previous_words, targets, carried: Vec::new() }
     }
 
     /// One step of free production.
@@ -109,10 +124,7 @@ impl<'a> Batch<'a> {
 
     /// The one-hot `cword` layer.
     pub fn cword(&self) -> Links {
-        Links::new(
-            self.rows(),
-            self.previous_words.iter().enumerate().map(|(row, &word)| (row, word as usize, 1.0)),
-        )
+        Links::picking(self.previous_words.iter().map(|&word| word as usize))
     }
 
     /// Links from some units of each message to that message's row.

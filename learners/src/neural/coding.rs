@@ -3,11 +3,10 @@
 use serde::{Deserialize, Serialize};
 use wugbench_datasets::{Input, Symbol};
 
+use super::END;
 use crate::TrainSet;
 use crate::units::{Bins, Vocabulary};
 
-/// The word that ends a sentence, and stands before its first word.
-pub(super) const END: u32 = 0;
 /// How far a sentence may outgrow the longest one in training.
 const EXTRA_STEPS: usize = 4;
 

@@ -6,6 +6,7 @@ use burn::Tensor;
 
 use super::batch::{Link, Links, Steps};
 use super::extension::{Kernel, apply};
+use super::gated::{Attention, Lstm};
 use super::kernels::{self, View, add_product, product};
 use super::network::Weights;
 use super::ops::{Ops, Recurrence};
@@ -13,9 +14,9 @@ use super::optimiser::{RowGradient, RowGradients};
 use super::storage::{Matrix, read};
 
 #[derive(Default)]
-pub(super) struct Fused {
+pub(crate) struct Fused {
     /// Where `sum_rows` leaves its gradients. burn's own are dense, and would cost the whole table.
-    pub row_gradients: RowGradients,
+    pub(super) row_gradients: RowGradients,
 }
 
 impl Ops for Fused {
@@ -28,7 +29,29 @@ impl Ops for Fused {
     }
 
     fn bind(&self, x: Tensor<2>, links: &Links, columns: usize) -> Tensor<2> {
-        apply(Bind { links: links.clone(), columns }, [x])
+        apply(Spread { links: links.clone(), width: 1, columns }, [x])
+    }
+
+    fn gather(&self, x: Tensor<2>, links: &Links) -> Tensor<2> {
+        let width = x.dims()[1];
+        apply(Spread { links: links.clone(), width, columns: width }, [x])
+    }
+
+    fn lstm(
+        &self,
+        drive: Tensor<2>,
+        weights: &Weights,
+        steps: &Steps,
+        start: Option<[Tensor<2>; 2]>,
+    ) -> [Tensor<2>; 2] {
+        let start = start.map(|layers| layers.map(|layer| read(&layer).to_vec())).unwrap_or_default();
+        let lstm = Lstm::run(&read(&drive), &read(&weights.val()), steps, start);
+        let cells = lstm.memory.clone().into_tensor();
+        [apply(lstm, [drive, weights.val()]), cells]
+    }
+
+    fn attend(&self, queries: Tensor<2>, keys: Tensor<2>, links: &Links) -> Tensor<2> {
+        apply(Attention::new(links), [queries, keys])
     }
 
     fn linear(&self, x: Tensor<2>, weights: &Weights, base: Tensor<2>) -> Tensor<2> {
@@ -77,7 +100,7 @@ impl Ops for Fused {
     }
 }
 
-fn view(matrix: &Matrix) -> View<'_> {
+pub(super) fn view(matrix: &Matrix) -> View<'_> {
     View::new(matrix, matrix.columns())
 }
 
@@ -115,22 +138,29 @@ impl<const N: usize> Kernel<N> for SumRows {
     }
 }
 
+/// Follows links between stretches of `width` numbers, into a matrix of `columns` columns.
 #[derive(Debug)]
-struct Bind {
+struct Spread {
     links: Links,
+    width: usize,
     columns: usize,
 }
 
-impl Kernel<1> for Bind {
+impl Kernel<1> for Spread {
     fn forward(&mut self, [x]: &[Matrix; 1]) -> Matrix {
-        let mut sum = vec![0.0; self.links.rows];
-        kernels::add_rows(&mut sum, x, 1, self.links.links.iter().copied());
-        Matrix::new(sum, [self.links.rows / self.columns, self.columns])
+        let mut sum = vec![0.0; self.links.rows * self.width];
+        kernels::add_rows(&mut sum, x, self.width, self.links.links.iter().copied());
+        Matrix::new(sum, [self.links.rows * self.width / self.columns, self.columns])
     }
 
     fn backward(self, [x]: &[Matrix; 1], _: &Matrix, gradient: Matrix) -> [Option<Matrix>; 1] {
         let mut sum = vec![0.0; x.len()];
-        kernels::add_rows(&mut sum, &gradient, 1, self.links.links.iter().map(|link| link.reversed()));
+        kernels::add_rows(
+            &mut sum,
+            &gradient,
+            self.width,
+            self.links.links.iter().map(|link| link.reversed()),
+        );
         [Some(Matrix::new(sum, x.shape()))]
     }
 }
@@ -201,7 +231,7 @@ struct Elman {
     through_time: bool,
 }
 
-fn cells(rows: Range<usize>, width: usize) -> Range<usize> {
+pub(super) fn cells(rows: Range<usize>, width: usize) -> Range<usize> {
     rows.start * width..rows.end * width
 }
 

@@ -79,10 +79,15 @@ fn exp(x: f32) -> f32 {
     series * f32::from_bits(shifted.to_bits().wrapping_add(127) << 23)
 }
 
+#[inline(always)]
+pub(super) fn logistic(x: f32) -> f32 {
+    1.0 / (1.0 + exp(-x))
+}
+
 #[multiversion(targets = "simd")]
-pub(super) fn sigmoid(values: &mut [f32], bias: f32) {
+pub(crate) fn sigmoid(values: &mut [f32], bias: f32) {
     for value in values {
-        *value = 1.0 / (1.0 + exp(-(*value + bias)));
+        *value = logistic(*value + bias);
     }
 }
 
@@ -159,7 +164,7 @@ pub(super) fn sum_of_softplus(values: &[f32]) -> f32 {
 }
 
 #[multiversion(targets = "simd")]
-pub(super) fn add(sum: &mut [f32], values: &[f32]) {
+pub(crate) fn add(sum: &mut [f32], values: &[f32]) {
     sum.iter_mut().zip(values).for_each(|(sum, value)| *sum += value);
 }
 

@@ -53,6 +53,11 @@ impl Initialiser<'_> {
         self.scaled(rows, columns, 1.0)
     }
 
+    /// Weights that keep the variance of their input, at the usual range of 1.
+    pub fn for_fan_in(&mut self, rows: usize, columns: usize) -> Result<Weights> {
+        self.scaled(rows, columns, (3.0 / rows as f32).sqrt())
+    }
+
     /// Weights that start within `scale` times the usual range.
     pub fn scaled(&mut self, rows: usize, columns: usize, scale: f32) -> Result<Weights> {
         let count = rows.saturating_mul(columns);
@@ -77,7 +82,7 @@ impl Initialiser<'_> {
 }
 
 /// The numbers of every matrix, in the order of the module's fields.
-pub(super) fn matrices(network: &impl Module) -> Vec<Vec<f32>> {
+pub(crate) fn matrices(network: &impl Module) -> Vec<Vec<f32>> {
     struct Collector(Vec<Vec<f32>>);
     impl ModuleVisitor for Collector {
         fn visit_float<const D: usize>(&mut self, param: &Param<Tensor<D>>) {

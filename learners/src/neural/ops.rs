@@ -38,6 +38,24 @@ pub(crate) trait Ops {
     /// with both matrices read row by row.
     fn bind(&self, x: Tensor<2>, links: &Links, columns: usize) -> Tensor<2>;
 
+    /// Moves whole rows: `out[to] += weight * x[from]`.
+    fn gather(&self, x: Tensor<2>, links: &Links) -> Tensor<2>;
+
+    /// An LSTM over all the steps of a batch. `drive` is each row's input to the input, forget and
+    /// output gates and to the candidate. It returns each row's hidden layer, and its cells, which
+    /// pass no gradient. `start` has both for the step before the first; by default they are zero.
+    fn lstm(
+        &self,
+        drive: Tensor<2>,
+        weights: &Weights,
+        steps: &Steps,
+        start: Option<[Tensor<2>; 2]>,
+    ) -> [Tensor<2>; 2];
+
+    /// Each query's mean of the keys that are linked to it, weighted by the softmax of their dot
+    /// products with it. A query's links stand together.
+    fn attend(&self, queries: Tensor<2>, keys: Tensor<2>, links: &Links) -> Tensor<2>;
+
     /// `x · weights + base`, where `base` is one row of biases or a whole matrix.
     fn linear(&self, x: Tensor<2>, weights: &Weights, base: Tensor<2>) -> Tensor<2>;
 

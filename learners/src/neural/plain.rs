@@ -3,7 +3,7 @@
 use burn::tensor::activation::{log_sigmoid, log_softmax, sigmoid, softmax};
 use burn::tensor::{Device, IndexingUpdateOp, Int, Tensor, TensorData};
 
-use super::batch::{Link, Links};
+use super::batch::{Link, Links, Steps};
 use super::network::Weights;
 use super::ops::{Ops, Recurrence};
 
@@ -44,6 +44,40 @@ impl Ops for Plain {
     fn bind(&self, x: Tensor<2>, links: &Links, columns: usize) -> Tensor<2> {
         let units = x.shape().num_elements();
         follow(x.reshape([units, 1]), links, None).reshape([links.rows / columns, columns])
+    }
+
+    fn gather(&self, x: Tensor<2>, links: &Links) -> Tensor<2> {
+        follow(x, links, None)
+    }
+
+    fn lstm(
+        &self,
+        drive: Tensor<2>,
+        weights: &Weights,
+        steps: &Steps,
+        start: Option<[Tensor<2>; 2]>,
+    ) -> [Tensor<2>; 2] {
+        let shape = [steps.iter().next().map_or(0, |rows| rows.len()), weights.dims()[0]];
+        let mut state = start.unwrap_or_else(|| [(); 2].map(|()| Tensor::zeros(shape, &drive.device())));
+        let mut layers = [Vec::new(), Vec::new()];
+        for rows in steps.iter() {
+            let [hidden, cells] = state.map(|layer| layer.narrow(0, 0, rows.len()));
+            let net = drive.clone().narrow(0, rows.start, rows.len()) + hidden.matmul(weights.val());
+            let [input, forget, output, candidate] =
+                [0, 1, 2, 3].map(|gate| net.clone().narrow(1, gate * shape[1], shape[1]));
+            let cells = sigmoid(forget) * cells + sigmoid(input) * candidate.tanh();
+            state = [sigmoid(output) * cells.clone().tanh(), cells];
+            layers.iter_mut().zip(&state).for_each(|(layer, step)| layer.push(step.clone()));
+        }
+        layers.map(|layer| Tensor::cat(layer, 0))
+    }
+
+    fn attend(&self, queries: Tensor<2>, keys: Tensor<2>, links: &Links) -> Tensor<2> {
+        let shape = [queries.dims()[0], keys.dims()[0]];
+        let mut hidden = vec![-1e9; shape[0] * shape[1]];
+        links.links.iter().for_each(|link| hidden[link.to as usize * shape[1] + link.from as usize] = 0.0);
+        let hidden = column(hidden, &keys.device()).reshape(shape);
+        softmax(queries.matmul(keys.clone().transpose()) + hidden, 1).matmul(keys)
     }
 
     fn linear(&self, x: Tensor<2>, weights: &Weights, base: Tensor<2>) -> Tensor<2> {

@@ -1,4 +1,4 @@
-//! A trained network as a model. It produces freely: each step is fed the network's own last word.
+//! Chang's networks as learners. Once trained they produce freely: each step is fed their own last word.
 
 use std::cmp::Reverse;
 use std::sync::Arc;
@@ -9,19 +9,20 @@ use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 use wugbench_datasets::{Answer, Input};
 
-use super::coding::{Coding, END, Message};
+use super::beam::{self, END, Hypothesis, log_probabilities, select_rows};
+use super::coding::{Coding, Message};
 use super::fused::Fused;
 use super::network::{self, Initialiser, Network};
-use super::{Batch, kernels, storage};
-use crate::{Candidate, Explain, Model, Prediction, pack, unpack};
+use super::{Batch, Ops, Recipe, descend, storage};
+use crate::{Candidate, Explain, FitContext, Model, Prediction, TrainSet, pack, unpack};
 
 /// The sentences that are produced at once: enough for fast products, few enough for the cache.
 const BATCH: usize = 256;
 
-pub(super) struct Producer<N: Network> {
-    pub network: N,
-    pub layers: N::Layers,
-    pub coding: Arc<Coding>,
+struct Producer<N: Network> {
+    network: N,
+    layers: N::Layers,
+    coding: Arc<Coding>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -41,92 +42,64 @@ pub(crate) fn load<N: Network>(saved: &[u8]) -> Result<Box<dyn Model>> {
     Ok(Box::new(Producer { network, layers, coding }))
 }
 
-/// A sentence so far.
-#[derive(Clone, Default)]
-struct Hypothesis {
-    message: usize,
-    words: Vec<u32>,
-    log_probability: f64,
+/// A batch's loss, summed over its words. The network is fed the right previous word.
+pub(super) fn loss<N: Network>(network: &N, layers: &N::Layers, ops: &dyn Ops, batch: &Batch) -> Tensor<2> {
+    let output = network.forward(layers, ops, batch);
+    output.own_loss.into_iter().fold(ops.cross_entropy(output.word, &batch.targets), |sum, loss| sum + loss)
 }
 
-/// The logarithm of each word's probability, row by row.
-fn log_probabilities(net: &Tensor<2>) -> Vec<f32> {
-    let net = storage::read(net);
-    let mut values = net.to_vec();
-    let log_sums = kernels::softmax(&mut values, net.columns());
-    let rows = values.chunks_exact_mut(net.columns()).zip(net.chunks_exact(net.columns()));
-    for ((row, net), log_sum) in rows.zip(log_sums) {
-        row.iter_mut().zip(net).for_each(|(value, net)| *value = net - log_sum);
-    }
-    values
-}
-
-fn select_rows(tensor: &Tensor<2>, rows: &[usize]) -> Tensor<2> {
-    let values = storage::read(tensor);
-    let width = values.columns();
-    let selected = rows.iter().map(|row| &values[row * width..][..width]).collect_vec().concat();
-    storage::matrix(selected, [rows.len(), width])
+pub(crate) fn fit<N: Network>(
+    layers: &N::Layers,
+    recipe: &Recipe,
+    train: &TrainSet,
+    context: &mut FitContext,
+) -> Result<Box<dyn Model>> {
+    let coding = Arc::new(Coding::fit(train));
+    let encode = |(input, target): (_, &Answer)| Some((coding.message(input), coding.sentence(target)?));
+    let examples = train.inputs.iter().zip(&train.targets).filter_map(encode).collect_vec();
+    let network = N::new(layers, coding.sizes(), &mut recipe.initialiser(context))?;
+    let loss = |network: &N, ops: &dyn Ops, batch: &mut [&(Message, Vec<u32>)], _: &mut _| {
+        batch.sort_by_key(|(_, words)| Reverse(words.len()));
+        loss(
+            network,
+            layers,
+            ops,
+            &Batch::of_sentences(&batch.iter().map(|(message, words)| (message, &words[..])).collect_vec()),
+        )
+    };
+    let model = |network| -> Box<dyn Model> {
+        Box::new(Producer { network, layers: layers.clone(), coding: Arc::clone(&coding) })
+    };
+    descend(network, &examples, recipe, &train.validation, context, loss, model)
 }
 
 impl<N: Network> Producer<N> {
-    /// Beam search. With a `width` of 1, each step takes the most active word.
+    /// With a `width` of 1, each step takes the most active word.
     fn search(&self, inputs: &[Input], width: usize) -> Vec<Vec<Candidate>> {
         let messages = inputs.iter().map(|input| self.coding.message(input)).collect_vec();
-        let (words, first_word) = (self.coding.words.len(), usize::from(!self.coding.marks_end));
-        let mut finished = vec![Vec::new(); inputs.len()];
-        let mut open =
-            (0..inputs.len()).map(|message| Hypothesis { message, ..Hypothesis::default() }).collect_vec();
-        let (ops, mut carried, mut best) = (Fused::default(), Vec::new(), Vec::new());
-        for _ in 0..self.coding.steps {
-            let last_word = |hypothesis: &Hypothesis| hypothesis.words.last().copied().unwrap_or(END);
-            let row_messages = open.iter().map(|hypothesis| &messages[hypothesis.message]).collect();
+        let (ops, mut carried) = (Fused::default(), Vec::new());
+        let next = |open: &[Hypothesis], parents: &[usize]| {
+            let (row_messages, last_words) =
+                open.iter().map(|open| (&messages[open.input], open.last())).unzip();
+            let so_far = carried.iter().map(|layer| select_rows(layer, parents)).collect();
             let output = self.network.forward(
                 &self.layers,
                 &ops,
-                &Batch::of_one_step(row_messages, open.iter().map(last_word).collect(), carried),
+                &Batch::of_one_step(row_messages, last_words, so_far),
             );
-            let scores = log_probabilities(&output.word);
-
-            let (mut next, mut parents, mut start) = (Vec::with_capacity(open.len()), Vec::new(), 0);
-            for beam in open.chunk_by(|a, b| a.message == b.message) {
-                let room = width - finished[beam[0].message].len();
-                best.clear();
-                for (row, hypothesis) in (start..).zip(beam) {
-                    for (word, &score) in scores[row * words..][..words].iter().enumerate().skip(first_word) {
-                        keep_best(
-                            &mut best,
-                            room,
-                            (row, word as u32),
-                            hypothesis.log_probability + f64::from(score),
-                        );
-                    }
-                }
-                start += beam.len();
-                for &((row, word), log_probability) in &best {
-                    let Hypothesis { message, words, .. } = &open[row];
-                    if word == END {
-                        finished[*message].push(self.candidate(words, log_probability));
-                    } else {
-                        next.push(Hypothesis {
-                            message: *message,
-                            words: [&words[..], &[word]].concat(),
-                            log_probability,
-                        });
-                        parents.push(row);
-                    }
-                }
+            carried = output.carried;
+            let mut scores = log_probabilities(&output.word);
+            if !self.coding.marks_end {
+                scores
+                    .chunks_mut(self.coding.words.len())
+                    .for_each(|row| row[END as usize] = f32::NEG_INFINITY);
             }
-            open = next;
-            if open.is_empty() {
-                break;
-            }
-            carried = output.carried.iter().map(|layer| select_rows(layer, &parents)).collect();
-        }
-        for hypothesis in open {
-            finished[hypothesis.message].push(self.candidate(&hypothesis.words, hypothesis.log_probability));
-        }
-        finished.iter_mut().for_each(|candidates| candidates.sort_by(|a, b| b.score.total_cmp(&a.score)));
-        finished
+            scores
+        };
+        let candidates = |found: Vec<Hypothesis>| {
+            found.iter().map(|found| self.candidate(&found.steps, found.log_probability)).collect()
+        };
+        beam::search(inputs.len(), width, self.coding.steps, next).into_iter().map(candidates).collect()
     }
 
     fn candidate(&self, words: &[u32], log_probability: f64) -> Candidate {
@@ -168,15 +141,6 @@ impl<N: Network> Producer<N> {
             }
         }
         text + "\n"
-    }
-}
-
-/// Adds an item to a list of the `count` best, which is sorted with the best first.
-#[inline]
-fn keep_best<T>(best: &mut Vec<(T, f64)>, count: usize, item: T, score: f64) {
-    if best.len() < count || best.last().is_some_and(|last| score > last.1) {
-        best.truncate(count - 1);
-        best.insert(best.partition_point(|other| other.1 >= score), (item, score));
     }
 }
 

@@ -6,13 +6,13 @@ use burn::optim::{AdamConfig, GradientsParams};
 use burn::tensor::Gradients;
 use itertools::Itertools;
 use wugbench_datasets::tasks::Task;
-use wugbench_datasets::{Protocol, Representation, Sampling, generator};
+use wugbench_datasets::{Protocol, Sampling, generator};
 
 use super::coding::{Coding, Message};
 use super::fused::Fused;
 use super::optimiser::{Method, Optimiser};
 use super::plain::Plain;
-use super::{Batch, Initialiser, Links, Network, Ops, Recurrence, Weights, network, storage, training};
+use super::{Batch, Initialiser, Links, Network, Ops, Recurrence, Weights, network, production, storage};
 use crate::{Examples, TrainSet, dual_path, prod_srn};
 
 fn random(rows: usize, columns: usize, seed: u64) -> Weights {
@@ -89,8 +89,19 @@ fn each_fused_op_has_the_gradient_of_its_finite_differences() {
     check_op(&[[2, 3]], |ops, x| ops.bind(x[0].val(), &links, 2));
     check_op(&[[5, 1]], |ops, x| ops.binary_cross_entropy(x[0].val() * 4.0, -1.0, vec![0.1, 1.0, 0.6]));
 
+    check_op(&[[5, 3]], |ops, x| ops.gather(x[0].val(), &links));
+    let visible = Links::new(
+        3,
+        [(0, 0), (0, 1), (1, 2), (2, 1), (2, 2), (2, 3)].into_iter().map(|(to, from)| (to, from, 1.0)),
+    );
+    check_op(&[[3, 9], [4, 9]], |ops, x| ops.attend(x[0].val(), x[1].val(), &visible));
+
     let message = Message::default();
     let steps = Batch::of_sentences(&[(&message, &[1; 4]), (&message, &[1; 2]), (&message, &[1])]).steps;
+    check_op(&[[7, 20], [5, 20]], |ops, x| {
+        let start = [1, 2].map(|seed| random(3, 5, seed).val().detach());
+        ops.lstm(x[0].val(), &x[1], &steps, Some(start))[0].clone()
+    });
     check_op(&[[7, 5], [3, 5], [5, 5]], |ops, x| {
         let context = storage::matrix(vec![0.5; 15], [3, 5]).autodiff();
         ops.recur(Recurrence {
@@ -108,11 +119,7 @@ fn check_network<N: Network>(layers: N::Layers) {
     let protocol =
         Protocol { train_sizes: vec![12], test_size: Some(1), ..Protocol::new(Sampling::Disjoint, 1) };
     let part = protocol.draw(&Task::named("sentences").unwrap().load().unwrap(), 0).unwrap().remove(0).train;
-    let train = TrainSet::new(
-        Examples::encode(part.iter(), part.schema(), Representation::Message),
-        Examples::default(),
-        part.schema().clone(),
-    );
+    let train = TrainSet::new(Examples::new(part.iter()), Examples::default(), part.schema().clone());
     let coding = Coding::fit(&train);
     let examples = train
         .inputs
@@ -131,7 +138,7 @@ fn check_network<N: Network>(layers: N::Layers) {
 
     let fused = Fused::default();
     let [(fused_loss, by_hand), (plain_loss, by_burn)] = [&fused as &dyn Ops, &Plain].map(|ops| {
-        let loss = training::loss(&network, &layers, ops, &batch);
+        let loss = production::loss(&network, &layers, ops, &batch);
         (storage::read(&loss).to_vec(), gradients(&network, loss, &fused))
     });
     assert_close(&fused_loss, &plain_loss, 1e-5);

@@ -12,7 +12,7 @@ pub(super) const MISSING: u32 = u32::MAX;
 
 /// One filler of a role. Where a role holds several, they are counted from the last, its head.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub(super) struct Attribute {
+pub(crate) struct Attribute {
     pub role: Symbol,
     pub from_last: u32,
 }

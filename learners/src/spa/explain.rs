@@ -1,88 +1,13 @@
 //! A forest as indented trees and production rules, as Prolog, or as a Graphviz graph.
 
 use itertools::Itertools;
-use wugbench_datasets::{Feature, Symbol};
+use wugbench_datasets::Feature;
 
 use super::Forest;
 use super::attributes::Attribute;
-use super::tree::{Node, Test, Tree};
+use super::walk::{Condition, Outcome, Walker};
+use crate::explain::prolog_atom as atom;
 use crate::{Explain, Format};
-
-/// What holds on one branch.
-#[derive(Clone)]
-enum Condition<'a> {
-    Is(Attribute, Symbol),
-    /// The default branch.
-    NoneOf(Attribute, &'a [Symbol]),
-    AtMost(Attribute, f64),
-    Above(Attribute, f64),
-    Has(Feature),
-    Lacks(Feature),
-}
-
-/// Where a branch leads.
-enum Outcome<'a> {
-    Subtree(&'a Node),
-    Class(Symbol, Option<f64>),
-    ValueOf(Attribute),
-}
-
-struct Walker<'a> {
-    forest: &'a Forest,
-    tree: &'a Tree,
-}
-
-type Visit<'a, 'v> = &'v mut dyn FnMut(&[Condition<'a>], &Outcome<'a>);
-
-impl<'a> Walker<'a> {
-    fn outcome(&self, node: &'a Node) -> Outcome<'a> {
-        if node.test.is_some() {
-            Outcome::Subtree(node)
-        } else {
-            Outcome::Class(self.tree.majority(node), Some(node.weight()))
-        }
-    }
-
-    fn branches(&self, node: &'a Node) -> Vec<(Condition<'a>, Outcome<'a>)> {
-        let attribute = |index: &usize| self.forest.attributes.list[*index];
-        let child = |branch| self.outcome(self.tree.child(node, branch));
-        let pair = |first, second| vec![(first, child(0)), (second, child(1))];
-        match &node.test {
-            None => Vec::new(),
-            Some(Test::Has(feature)) => pair(Condition::Lacks(*feature), Condition::Has(*feature)),
-            Some(Test::Threshold { attribute: index, threshold }) => pair(
-                Condition::AtMost(attribute(index), *threshold),
-                Condition::Above(attribute(index), *threshold),
-            ),
-            Some(Test::Value { attribute: index, values, passes_through }) => {
-                let tested = attribute(index);
-                let default = if *passes_through {
-                    Outcome::ValueOf(tested)
-                } else {
-                    Outcome::Class(self.tree.majority(node), None)
-                };
-                let listed = values.iter().enumerate().sorted_by_key(|(_, value)| **value);
-                let listed = listed.map(|(branch, value)| (Condition::Is(tested, *value), child(branch)));
-                listed.chain([(Condition::NoneOf(tested, values), default)]).collect()
-            }
-        }
-    }
-
-    /// Visits the root and every branch, depth first, with the conditions that lead there.
-    fn walk(&self, visit: Visit<'a, '_>) {
-        self.descend(self.outcome(&self.tree.nodes[0]), &mut Vec::new(), visit);
-    }
-
-    fn descend(&self, outcome: Outcome<'a>, path: &mut Vec<Condition<'a>>, visit: Visit<'a, '_>) {
-        visit(path, &outcome);
-        let Outcome::Subtree(node) = outcome else { return };
-        for (condition, outcome) in self.branches(node) {
-            path.push(condition);
-            self.descend(outcome, path, visit);
-            path.pop();
-        }
-    }
-}
 
 pub(super) fn forest(forest: &Forest, request: &Explain) -> String {
     let trees = forest.trees.iter().enumerate().map(|(slot, tree)| {
@@ -105,7 +30,7 @@ pub(super) fn forest(forest: &Forest, request: &Explain) -> String {
 
 fn name(attribute: Attribute) -> String {
     let Attribute { role, from_last } = attribute;
-    let role = if role.name().parse::<usize>().is_ok() { format!("in({role})") } else { role.to_string() };
+    let role = if role.name().parse::<isize>().is_ok() { format!("in({role})") } else { role.to_string() };
     if from_last == 0 { role } else { format!("{role}[last-{from_last}]") }
 }
 
@@ -168,15 +93,6 @@ in(Input, Role, FromLast, Value) :-
     ( nth0(FromLast, Reversed, Found) -> Value = Found ; Value = '' ).
 
 ";
-
-fn atom(symbol: Symbol) -> String {
-    let escape = |letter: char| match letter {
-        '\\' | '\'' => format!("\\{letter}"),
-        _ if letter.is_control() => format!("\\x{:x}\\", letter as u32),
-        _ => letter.to_string(),
-    };
-    format!("'{}'", symbol.name().chars().map(escape).collect::<String>())
-}
 
 fn prolog(walker: &Walker, slot: usize) -> String {
     let lookup = |attribute: &Attribute, value: &str| {

@@ -1,10 +1,11 @@
+mod inflection;
 mod networks;
 mod snow;
 mod spa;
 
 use serde_json::{Value, json};
 use wugbench_learners::datasets::read::{self, File};
-use wugbench_learners::datasets::{Input, Kind, Schema, generator};
+use wugbench_learners::datasets::{Input, Kind, Representation, Schema, generator};
 use wugbench_learners::*;
 
 /// A model of the data in a text, with the text's schema.
@@ -23,12 +24,17 @@ fn train_set(kind: Kind, text: &str) -> TrainSet {
         &read::Options { kind: Some(kind), ..Default::default() },
     )
     .unwrap();
-    let examples = Examples::encode(reading.examples.iter(), &reading.schema, default_representation(kind));
+    let examples = Examples::new(reading.examples.iter());
     TrainSet::new(examples, Examples::default(), reading.schema)
 }
 
 fn try_fit(learner: &str, given: Value, train: &TrainSet) -> Result<Fitted> {
-    let learner = Registry::built_in().get(learner)?.build(&options(given))?;
+    let (registry, kind) = (Registry::built_in(), train.schema.kind);
+    let (entry, usual) = (
+        registry.get(learner)?,
+        if kind == Kind::Inflection { Representation::Left } else { default_representation(kind) },
+    );
+    let learner = represented(entry.build(&options(given))?, entry.representation(usual), &train.schema);
     Ok(Fitted {
         model: learner.fit(train, &mut FitContext::new(generator("test", &[])))?,
         schema: train.schema.clone(),
@@ -41,12 +47,7 @@ fn fit(learner: &str, given: Value, kind: Kind, text: &str) -> Fitted {
 
 impl Fitted {
     fn inputs(&self, text: &str) -> Vec<Input> {
-        let inputs =
-            read::read_inputs(&File::new("test", text.into()), &self.schema, &Default::default()).unwrap();
-        inputs
-            .iter()
-            .map(|input| default_representation(self.schema.kind).encode(self.schema.kind, input))
-            .collect()
+        read::read_inputs(&File::new("test", text.into()), &self.schema, &Default::default()).unwrap()
     }
 
     fn answers(&self, text: &str) -> Vec<String> {
@@ -66,7 +67,17 @@ impl Fitted {
 #[test]
 fn every_registered_learner_conforms() {
     for entry in Registry::built_in().entries() {
-        conformance::check(entry).unwrap();
+        // The LSTMs' presets are for real languages, and more than these trials need.
+        let is_slow = entry.options().iter().any(|option| option.name == "ensemble");
+        conformance::check(
+            entry,
+            &options(if is_slow {
+                json!({ "epochs": 12, "ensemble": 2, "hidden": 24, "dropout": 0.1 })
+            } else {
+                json!({})
+            }),
+        )
+        .unwrap();
         for &kind in Kind::ALL {
             entry.resolve(kind, &Options::new()).unwrap();
         }
@@ -81,7 +92,12 @@ fn every_registered_learner_conforms() {
 #[test]
 fn a_learner_that_does_not_learn_does_not_conform() {
     let registry = Registry::default().with::<majority::Majority>("lazy", Family::Symbolic, "");
-    assert!(conformance::check(&registry.entries()[0]).unwrap_err().to_string().contains("trivial mapping"));
+    assert!(
+        conformance::check(&registry.entries()[0], &Options::new())
+            .unwrap_err()
+            .to_string()
+            .contains("trivial mapping")
+    );
 }
 
 #[test]

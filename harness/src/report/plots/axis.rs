@@ -44,6 +44,12 @@ impl Axis {
         Self { label: "", ticks, is_logarithmic: false, range: (0.4 - names.len() as f64, 0.6) }
     }
 
+    /// One place for each name, at 0, 1, 2 and so on.
+    pub fn categories(label: &'static str, names: &[String]) -> Self {
+        let ticks = (0..).map(f64::from).zip(names.iter().cloned()).collect();
+        Self { label, ticks, is_logarithmic: false, range: (-0.4, names.len() as f64 - 0.6) }
+    }
+
     /// Keeps those of `ticks` that are in range and not crowded.
     fn logarithmic(
         label: &'static str,

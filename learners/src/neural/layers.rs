@@ -1,0 +1,183 @@
+//! The layers that the inflecting networks are built from.
+
+use std::cmp::Reverse;
+
+use anyhow::Result;
+use burn::Tensor;
+use burn::module::Module;
+use itertools::Itertools;
+use rand::Rng;
+use wugbench_datasets::Generator;
+
+use super::batch::Steps;
+use super::inflection::{Alphabet, UNKNOWN, Word};
+use super::{Initialiser, Links, Ops, Weights, storage};
+
+/// Dropout in training, and nothing outside it.
+pub(crate) struct Noise<'a>(pub Option<(&'a mut Generator, f64)>);
+
+impl Noise<'_> {
+    /// For each of `count` things, whether it is dropped at `share` of the rate.
+    fn draw(&mut self, count: usize, share: f64) -> Option<(impl Iterator<Item = bool> + use<>, f32)> {
+        let (random, rate) = self.0.as_mut().filter(|(_, rate)| *rate > 0.0)?;
+        let (mut bytes, below) = (vec![0; count], (256.0 * *rate * share) as u8);
+        random.fill_bytes(&mut bytes);
+        Some((bytes.into_iter().map(move |byte| byte < below), 256.0 / (256.0 - f32::from(below))))
+    }
+
+    pub fn drop_out(&mut self, x: Tensor<2>) -> Tensor<2> {
+        let shape = x.dims();
+        let Some((dropped, scale)) = self.draw(shape[0] * shape[1], 1.0) else { return x };
+        x * storage::matrix(dropped.map(|dropped| if dropped { 0.0 } else { scale }).collect(), shape)
+    }
+
+    /// Now and then hides a letter, so that the network learns what to do with an unknown one.
+    fn hide(&mut self, letters: &mut [u32]) {
+        const SHARE: f64 = 0.1;
+        let hidden = self.draw(letters.len(), SHARE).into_iter().flat_map(|(hidden, _)| hidden);
+        letters
+            .iter_mut()
+            .zip(hidden)
+            .filter(|(letter, hidden)| *hidden && **letter > UNKNOWN)
+            .for_each(|(letter, _)| *letter = UNKNOWN);
+    }
+}
+
+#[derive(Module, Debug)]
+pub(crate) struct Dense {
+    weights: Weights,
+    bias: Weights,
+}
+
+impl Dense {
+    pub fn new(inputs: usize, outputs: usize, initialiser: &mut Initialiser) -> Result<Self> {
+        Ok(Self {
+            weights: initialiser.for_fan_in(inputs, outputs)?,
+            bias: initialiser.scaled(1, outputs, 0.0)?,
+        })
+    }
+
+    pub fn forward(&self, ops: &dyn Ops, x: Tensor<2>) -> Tensor<2> {
+        ops.linear(x, &self.weights, self.bias.val())
+    }
+}
+
+/// One direction of one LSTM layer.
+#[derive(Module, Debug)]
+pub(crate) struct Lstm {
+    input_to_gates: Dense,
+    hidden_to_gates: Weights,
+}
+
+impl Lstm {
+    pub fn new(inputs: usize, hidden: usize, initialiser: &mut Initialiser) -> Result<Self> {
+        Ok(Self {
+            input_to_gates: Dense::new(inputs, 4 * hidden, initialiser)?,
+            hidden_to_gates: initialiser.for_fan_in(hidden, 4 * hidden)?,
+        })
+    }
+
+    /// The hidden layer and the cells of each row. `start` has those before the first step.
+    pub fn forward(
+        &self,
+        ops: &dyn Ops,
+        x: Tensor<2>,
+        steps: &Steps,
+        start: Option<[Tensor<2>; 2]>,
+    ) -> [Tensor<2>; 2] {
+        ops.lstm(self.input_to_gates.forward(ops, x), &self.hidden_to_gates, steps, start)
+    }
+
+    /// Runs LSTMs one on top of another, from their `state` if they have one, and replaces it.
+    pub fn stack(
+        lstms: &[Self],
+        ops: &dyn Ops,
+        mut x: Tensor<2>,
+        steps: &Steps,
+        state: &mut Vec<[Tensor<2>; 2]>,
+        noise: &mut Noise,
+    ) -> Tensor<2> {
+        let mut starts = std::mem::take(state).into_iter();
+        for lstm in lstms {
+            let [hidden, memory] = lstm.forward(ops, noise.drop_out(x), steps, starts.next());
+            x = hidden.clone();
+            state.push([hidden, memory]);
+        }
+        x
+    }
+}
+
+/// Lemmas as an encoder has read them.
+pub(crate) struct Encoded {
+    /// One row for each letter, edges included, word after word. Shape: letters by twice hidden.
+    pub letters: Tensor<2>,
+    /// The first row of each word.
+    pub starts: Vec<usize>,
+    /// The sum of each word's tag embeddings. Shape: words by embedding.
+    pub tags: Tensor<2>,
+}
+
+/// Bidirectional LSTMs over a lemma's letters, each of which also carries the wanted tags.
+#[derive(Module, Debug)]
+pub(crate) struct Encoder {
+    letters: Weights,
+    tags: Weights,
+    /// The forward and the backward LSTM of each layer.
+    lstms: Vec<Lstm>,
+}
+
+impl Encoder {
+    pub fn new(
+        alphabet: &Alphabet,
+        [embedding, hidden, layers]: [usize; 3],
+        initialiser: &mut Initialiser,
+    ) -> Result<Self> {
+        let inputs = |lstm: usize| if lstm < 2 { embedding } else { 2 * hidden };
+        Ok(Self {
+            letters: initialiser.weights(alphabet.letter_units(), embedding)?,
+            tags: initialiser.scaled(alphabet.tag_units(), embedding, 0.5)?,
+            lstms: (0..2 * layers).map(|lstm| Lstm::new(inputs(lstm), hidden, initialiser)).try_collect()?,
+        })
+    }
+
+    pub fn forward(&self, ops: &dyn Ops, words: &[&Word], noise: &mut Noise) -> Encoded {
+        let starts = words
+            .iter()
+            .scan(0, |next, word| Some(std::mem::replace(next, *next + word.letters.len())))
+            .collect_vec();
+        let tags = words
+            .iter()
+            .enumerate()
+            .flat_map(|(row, word)| word.tags.iter().map(move |&tag| (row, tag as usize, 1.0)));
+        let tags = ops.sum_rows(&self.tags, &Links::new(words.len(), tags), None);
+        let mut letters = words.iter().flat_map(|word| word.letters.iter().copied()).collect_vec();
+        noise.hide(&mut letters);
+        let word_of_letter =
+            words.iter().enumerate().flat_map(|(index, word)| word.letters.iter().map(move |_| index));
+        let mut layer =
+            ops.sum_rows(&self.letters, &Links::picking(letters.iter().map(|&letter| letter as usize)), None)
+                + ops.gather(tags.clone(), &Links::picking(word_of_letter));
+
+        // An LSTM wants its rows step by step, with the longest words first.
+        let longest_first =
+            (0..words.len()).sorted_by_key(|&word| Reverse(words[word].letters.len())).collect_vec();
+        let steps =
+            Steps::of_lengths(&longest_first.iter().map(|&word| words[word].letters.len()).collect_vec());
+        let packings = [false, true].map(|backwards| {
+            let row = |(step, word): (usize, usize)| {
+                let word = longest_first[word];
+                starts[word] + if backwards { words[word].letters.len() - 1 - step } else { step }
+            };
+            Links::picking(steps.places().map(row))
+        });
+        for pair in self.lstms.chunks(2) {
+            let input = noise.drop_out(layer);
+            let read = |(lstm, packing): (&Lstm, &Links)| {
+                let [hidden, _] = lstm.forward(ops, ops.gather(input.clone(), packing), &steps, None);
+                ops.gather(hidden, &packing.reversed(letters.len()))
+            };
+            layer = Tensor::cat(pair.iter().zip(&packings).map(read).collect(), 1);
+        }
+        Encoded { letters: layer, starts, tags }
+    }
+}
