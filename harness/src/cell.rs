@@ -138,6 +138,9 @@ pub struct Scores {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub edit_distance: Option<f64>,
     pub by_tag: BTreeMap<String, Subset>,
+    /// The same on the training examples, where answers are strings.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub train_by_tag: BTreeMap<String, Subset>,
     /// By what training showed: `item_seen`, `item_unseen`, and the same for `group` and `tagset`.
     pub by_overlap: BTreeMap<String, Subset>,
     /// On English phonemes: for each tag, the number of test answers of each type. A row has their sums.

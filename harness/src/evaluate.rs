@@ -11,7 +11,7 @@ use wugbench_learners::{
 use crate::cell::{Cell, Checkpoint, Key, Status, Timing, Trial};
 use crate::clock::Stopwatch;
 use crate::external::TimedOut;
-use crate::scoring::{accuracy, items, overregularised, score};
+use crate::scoring::{accuracy, by_tag, items, overregularised, score};
 
 /// The examples of each part that a training curve is scored on.
 const CURVE_EXAMPLES: usize = 300;
@@ -59,13 +59,13 @@ pub(crate) fn predict(model: &dyn Model, inputs: &[Input]) -> Result<Vec<Answer>
 }
 
 /// In pieces, so that the answers to a large training set are never all in memory.
-fn accuracy_on(model: &dyn Model, inputs: &[Input], targets: &[Answer]) -> Result<f64> {
+fn hits(model: &dyn Model, inputs: &[Input], targets: &[Answer]) -> Result<Vec<bool>> {
     const PIECE: usize = 100_000;
-    let mut right = 0.0;
+    let mut hits = Vec::with_capacity(inputs.len());
     for (inputs, targets) in inputs.chunks(PIECE).zip(targets.chunks(PIECE)) {
-        right += (accuracy(&predict(model, inputs)?, targets) * inputs.len() as f64).round();
+        hits.extend(predict(model, inputs)?.iter().zip(targets).map(|(answer, target)| answer == target));
     }
-    Ok(right / inputs.len() as f64)
+    Ok(hits)
 }
 
 fn train_set(train: &Part, validation: &Part) -> TrainSet {
@@ -95,7 +95,7 @@ impl Evaluation<'_> {
             Ok((tuning, train, model))
         })?;
         let answers = predicting.time(|| predict(&*model, &Examples::new(self.split.test.iter()).inputs))?;
-        let train_accuracy = accuracy_on(&*model, &train.inputs, &train.targets)?;
+        let train_hits = hits(&*model, &train.inputs, &train.targets)?;
         let request = Explain { format: Format::Text, schema: &train.schema, inputs: &[] };
         let explanation = self.key.explains.then(|| model.explain(&request).ok()).flatten();
         drop((train, model));
@@ -104,7 +104,10 @@ impl Evaluation<'_> {
         let mut cell = score(self.key, self.split, &answers);
         let outcome = &mut cell.outcome;
         (outcome.scores.train_accuracy, outcome.curve, outcome.tuning) =
-            (Some(train_accuracy), curve, tuning);
+            (Some(accuracy(&train_hits)), curve, tuning);
+        if self.split.train.schema().answers_are_strings() {
+            outcome.scores.train_by_tag = by_tag(self.split, &self.split.train, &train_hits);
+        }
         outcome.explanation = explanation.filter(|_| answers.len() > MOST_LISTED_ANSWERS);
         if self.key.explains && answers.len() <= MOST_LISTED_ANSWERS {
             let listed = items(self.split).into_iter().zip(&cell.predictions);
@@ -141,7 +144,7 @@ impl Evaluation<'_> {
             let model = self.start(options)?.fit(&train, &mut FitContext::new(key.generator()))?;
             Ok(Trial {
                 options: options.clone(),
-                accuracy: accuracy_on(&*model, &validation.inputs, &validation.targets)?,
+                accuracy: accuracy(&hits(&*model, &validation.inputs, &validation.targets)?),
             })
         };
         key.candidates.iter().map(trial).collect()
@@ -159,8 +162,14 @@ impl Evaluation<'_> {
             curve.push(Checkpoint {
                 epoch: epoch.number,
                 loss: epoch.loss,
-                train_accuracy: accuracy(&on_training, &train.targets),
-                test_accuracy: accuracy_on(&*model, &test.inputs, &test.targets)?,
+                train_accuracy: accuracy(
+                    &on_training
+                        .iter()
+                        .zip(&train.targets)
+                        .map(|(answer, target)| answer == target)
+                        .collect::<Vec<_>>(),
+                ),
+                test_accuracy: accuracy(&hits(&*model, &test.inputs, &test.targets)?),
                 overregularised: overregularised(verbs, &on_training),
             });
         }

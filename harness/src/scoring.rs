@@ -5,13 +5,12 @@ use std::collections::BTreeMap;
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 use wugbench_datasets::english::AnswerType;
-use wugbench_datasets::{Answer, Example, Split, Symbol};
+use wugbench_datasets::{Answer, Example, Part, Split, Symbol};
 
 use crate::cell::{Cell, Item, Key, Outcome, Scores, Subset};
 
-pub fn accuracy(answers: &[Answer], targets: &[Answer]) -> f64 {
-    answers.iter().zip(targets).filter(|(answer, target)| answer == target).count() as f64
-        / targets.len() as f64
+pub fn accuracy(hits: &[bool]) -> f64 {
+    hits.iter().filter(|&&hit| hit).count() as f64 / hits.len() as f64
 }
 
 #[derive(Clone, Copy, Default)]
@@ -30,6 +29,16 @@ impl Count {
     }
 }
 
+/// The accuracy on each tag in one part of a split. A tag that only training has is listed too.
+pub fn by_tag(split: &Split, part: &Part, hits: &[bool]) -> BTreeMap<String, Subset> {
+    let in_training = split.train.iter().flat_map(|example| example.tags.iter());
+    let mut counts: FxHashMap<Symbol, Count> = in_training.map(|&tag| (tag, Count::default())).collect();
+    for (example, &hit) in part.iter().zip(hits) {
+        example.tags.iter().for_each(|&tag| counts.entry(tag).or_default().add(hit));
+    }
+    counts.into_iter().map(|(tag, count)| (tag.name().to_owned(), count.subset())).collect()
+}
+
 /// The cell of these test answers, without training accuracy or times.
 pub fn score(key: &Key, split: &Split, answers: &[Answer]) -> Cell {
     let (schema, count) = (split.test.schema(), split.test.len());
@@ -40,16 +49,8 @@ pub fn score(key: &Key, split: &Split, answers: &[Answer]) -> Cell {
         pairs().map(|(example, answer)| value(example, answer)).sum::<f64>() / count as f64
     };
 
-    // A tag that only training has is listed too, with no test examples.
-    let mut by_tag: FxHashMap<Symbol, Count> = split
-        .train
-        .iter()
-        .flat_map(|example| example.tags.iter())
-        .map(|&tag| (tag, Count::default()))
-        .collect();
     let mut by_overlap: BTreeMap<&str, [Count; 2]> = BTreeMap::new();
-    for ((example, &hit), seen) in split.test.iter().zip(&hits).zip(seen) {
-        example.tags.iter().for_each(|&tag| by_tag.entry(tag).or_default().add(hit));
+    for (&hit, seen) in hits.iter().zip(seen) {
         for (what, was_seen) in [("item", Some(seen.item)), ("group", seen.group), ("tagset", seen.tagset)] {
             if let Some(was_seen) = was_seen {
                 by_overlap.entry(what).or_default()[usize::from(was_seen)].add(hit);
@@ -71,7 +72,8 @@ pub fn score(key: &Key, split: &Split, answers: &[Answer]) -> Cell {
         })),
         output_accuracy: (!strings).then(|| mean(share_of_outputs)),
         edit_distance: strings.then(|| mean(edit_distance)),
-        by_tag: by_tag.into_iter().map(|(tag, count)| (tag.name().to_owned(), count.subset())).collect(),
+        by_tag: by_tag(split, &split.test, &hits),
+        train_by_tag: BTreeMap::new(),
         by_overlap: by_overlap.into_iter().flat_map(both_sides).collect(),
         answer_types: answer_types(pairs().filter(|_| schema.phonemes)),
     };

@@ -145,6 +145,7 @@ fn compare_cell(run: &Run, index: usize, method: &Method, fresh: Cell, verdict: 
         let Outcome { curve, tuning, claimed_family, explanation, answers, .. } = stored.clone();
         outcome = Outcome { curve, tuning, claimed_family, explanation, answers, ..outcome };
         outcome.scores.train_accuracy = stored.scores.train_accuracy;
+        outcome.scores.train_by_tag = stored.scores.train_by_tag.clone();
         verdict.rescored += 1;
     } else {
         verdict.refitted += 1;

@@ -65,6 +65,7 @@ pub fn report<'a>(results: &Results, plots: &'a [Plot]) -> Vec<Block<'a>> {
             .iter()
             .filter(|cell| cell.subject.study == study.name && Some(cell.subject.step) == step)
             .collect_vec();
+        blocks.push(Block::Detail("Training accuracy by tag", tables::training_by_tag(last)));
         blocks.push(Block::Detail("Types of answer", analyses::answer_types(last)));
         blocks.push(Block::Detail("Each answer", analyses::answers(&cells)));
         for cell in cells {

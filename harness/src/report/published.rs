@@ -18,7 +18,7 @@ struct Source {
     train_size: usize,
     source: String,
     differs: String,
-    /// A learner, or another system; `test`, `train` or a tag; and the accuracy in per cent.
+    /// A learner, or another system; `test`, `train`, a tag, or `train, ` and a tag; and the accuracy in per cent.
     figures: Vec<(String, String, f64)>,
 }
 
@@ -58,7 +58,10 @@ pub fn tables(study: &StudyInfo, rows: &[Row]) -> Vec<Table> {
             let ours = |row: &Row| match measure.as_str() {
                 "test" => row.scores.test_accuracy,
                 "train" => row.scores.train_accuracy,
-                tag => row.scores.by_tag.get(tag)?.accuracy,
+                tag => match tag.strip_prefix("train, ") {
+                    Some(tag) => row.scores.train_by_tag.get(tag)?.accuracy,
+                    None => row.scores.by_tag.get(tag)?.accuracy,
+                },
             };
             let own = rows
                 .iter()

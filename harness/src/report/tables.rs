@@ -180,7 +180,7 @@ fn by_subset(
         )
     };
     let header = line(corner, rows.iter().map(|row| row.subject.label.clone()));
-    let caption = format!("{caption} In brackets: the mean number of test examples.{cut}");
+    let caption = format!("{caption} In brackets: the mean number of examples.{cut}");
     let table = Table::new(caption, header, names.iter().take(MOST_SUBSETS).map(cells));
     if table.rows.is_empty() { table } else { table.upright("learner") }
 }
@@ -194,6 +194,17 @@ pub fn by_tag(rows: &[Row]) -> Table {
         rows,
         if tags.len() > MOST_TAG_COLUMNS { &tags } else { &[] },
         |scores| &scores.by_tag,
+    )
+}
+
+/// Empty unless answers are strings.
+pub fn training_by_tag(rows: &[Row]) -> Table {
+    by_subset(
+        "Training accuracy by tag (%).",
+        "tag",
+        rows,
+        &commonest(rows, |scores| &scores.train_by_tag),
+        |scores| &scores.train_by_tag,
     )
 }
 

@@ -82,6 +82,7 @@ fn row(group: &Group, rank: Option<f64>) -> Row {
             output_accuracy: mean_of(|scores| scores.output_accuracy),
             edit_distance: mean_of(|scores| scores.edit_distance),
             by_tag: subsets(group.fits().map(|fit| &fit.scores.by_tag)),
+            train_by_tag: subsets(group.fits().map(|fit| &fit.scores.train_by_tag)),
             by_overlap: subsets(group.fits().map(|fit| &fit.scores.by_overlap)),
             answer_types: answer_types(group),
         },
