@@ -6,6 +6,8 @@
 
 mod wickelfeatures;
 
+use std::cmp::Reverse;
+
 use anyhow::{Result, ensure};
 use burn::Tensor;
 use itertools::Itertools;
@@ -14,7 +16,7 @@ use rand::{Rng, RngExt};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use smart_default::SmartDefault;
-use wugbench_datasets::{Answer, Input};
+use wugbench_datasets::{Answer, Input, Symbol};
 
 use crate::neural::{kernels, storage};
 use crate::{Candidate, Epoch, Explain, FitContext, Learner, Model, Prediction, TrainSet, pack, unpack};
@@ -45,6 +47,8 @@ struct Associator {
     options: RumelhartMcClelland,
     /// For each unit, the similar ones that it turns on. They are drawn once.
     blurred: Vec<Vec<usize>>,
+    /// The phonemes that training pasts add to their stems, commonest first.
+    usual: Vec<Symbol>,
     /// Shape: input units, then one that is always on and stands for the thresholds, by output units.
     weights: Tensor<2>,
 }
@@ -62,7 +66,16 @@ impl Learner for RumelhartMcClelland {
             (0..UNITS).map(&mut blur).collect(),
             storage::matrix(vec![0.0; (UNITS + 1) * UNITS], [UNITS + 1, UNITS]),
         );
-        let mut model = Associator { options: self.clone(), blurred, weights };
+        let pairs = train.inputs.iter().zip(&train.targets);
+        let added = pairs.flat_map(|(stem, past)| {
+            past.iter().copied().filter(|phoneme| !stem.symbols().contains(phoneme))
+        });
+        let usual = added
+            .counts()
+            .into_iter()
+            .sorted_by_key(|&(phoneme, count)| (Reverse(count), phoneme))
+            .map(|(phoneme, _)| phoneme);
+        let mut model = Associator { options: self.clone(), blurred, usual: usual.collect(), weights };
         let mut verbs = train
             .inputs
             .iter()
@@ -101,11 +114,12 @@ impl Learner for RumelhartMcClelland {
     }
 
     fn load(&self, saved: &[u8]) -> Result<Box<dyn Model>> {
-        let (blurred, weights): (_, Vec<f32>) = unpack(saved)?;
+        let (blurred, usual, weights): (_, _, Vec<f32>) = unpack(saved)?;
         ensure!(weights.len() == (UNITS + 1) * UNITS, "the saved weights have the wrong size");
         Ok(Box::new(Associator {
             options: self.clone(),
             blurred,
+            usual,
             weights: storage::matrix(weights, [UNITS + 1, UNITS]),
         }))
     }
@@ -148,7 +162,7 @@ impl Associator {
     }
 
     fn decode(&self, log_odds: &[f32], stem: &Input, count: usize) -> Vec<Answer> {
-        wickelfeatures::decode(log_odds, &stem.symbols().collect_vec(), self.options.beam, count)
+        wickelfeatures::decode(log_odds, &stem.symbols().collect_vec(), &self.usual, self.options.beam, count)
     }
 }
 
@@ -177,6 +191,6 @@ impl Model for Associator {
     }
 
     fn save(&self) -> Result<Vec<u8>> {
-        pack(&(&self.blurred, &*storage::read(&self.weights)))
+        pack(&(&self.blurred, &self.usual, &*storage::read(&self.weights)))
     }
 }

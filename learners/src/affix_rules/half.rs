@@ -13,6 +13,8 @@ use crate::units::Vocabulary;
 pub(super) const ANY_LEMMA: u64 = 0;
 /// The training pairs on which the weighing is chosen, each predicted without itself.
 const MOST_TRIALS: usize = 1000;
+/// The log likelihood that another weighing must gain, so that chance in a small set does not pick it.
+const LEAST_GAIN: f64 = 1.5;
 
 /// How the conditions' counts are combined.
 #[derive(Clone, Copy, Debug)]
@@ -24,6 +26,8 @@ pub(super) struct Weighing {
     sharing: f64,
     /// The say of the lemma's other end.
     other_end: f64,
+    /// How much of one example each edit loses, so that an edit seen only once spreads less.
+    doubt: f64,
 }
 
 /// What one condition has seen of the candidates: each one's count with the same and with similar tags.
@@ -32,6 +36,8 @@ type Level = Vec<(usize, [f64; 2])>;
 struct Evidence {
     /// The edits that fit the lemma.
     candidates: Vec<u32>,
+    /// How many training pairs have each of them, under any tags.
+    totals: Vec<f64>,
     root: Level,
     /// For each of [`CHAINS`].
     chains: [Vec<Level>; 3],
@@ -41,6 +47,8 @@ pub(super) struct Half {
     pub edits: Vocabulary<Edit>,
     /// The edit of each case.
     pub of_case: Vec<u32>,
+    /// The cases of each edit.
+    totals: Vec<u32>,
     /// By set of tags and context.
     counts: FxHashMap<(u32, u64), Vec<(u32, u32)>>,
     pub weighing: Weighing,
@@ -61,11 +69,20 @@ impl Half {
                 }
             }
         }
+        let mut totals = vec![0; edits.len()];
+        of_case.iter().for_each(|&edit| totals[edit as usize] += 1);
         Self {
             edits,
             of_case,
+            totals,
             counts,
-            weighing: Weighing { chain: Chain::Ending, caution: 1.0, sharing: 0.1, other_end: 0.0 },
+            weighing: Weighing {
+                chain: Chain::Ending,
+                caution: 1.0,
+                sharing: 0.1,
+                other_end: 0.0,
+                doubt: 0.9,
+            },
         }
     }
 
@@ -112,7 +129,8 @@ impl Half {
         let chains = query.contexts.each_ref().map(|chain| {
             chain.iter().map(|&context| level(context)).take_while(|level| !level.is_empty()).collect()
         });
-        Evidence { candidates, root, chains }
+        let total = |&edit: &u32| f64::from(self.totals[edit as usize] - u32::from(left_out == Some(edit)));
+        Evidence { totals: candidates.iter().map(total).collect(), candidates, root, chains }
     }
 
     /// Each edit that fits the query, with its probability.
@@ -147,19 +165,20 @@ impl Half {
             trials.iter().map(merit).sum()
         };
         let mut best = (merit(self.weighing), self.weighing);
-        for aspect in [0, 1, 2, 3, 0, 1] {
+        for aspect in [0, 1, 2, 3, 4, 0, 1] {
             let now = best.1;
             let others = match aspect {
                 0 => CHAINS.map(|chain| Weighing { chain, ..now }).to_vec(),
                 1 => [0.25, 0.5, 1.0, 2.0, 4.0].map(|caution| Weighing { caution, ..now }).to_vec(),
                 2 => [0.001, 0.02, 0.1, 0.5, 2.0].map(|sharing| Weighing { sharing, ..now }).to_vec(),
+                3 => [0.0, 0.5, 0.9].map(|doubt| Weighing { doubt, ..now }).to_vec(),
                 _ => [0.0, 0.3, 0.7].map(|other_end| Weighing { other_end, ..now }).to_vec(),
             };
-            // A change must earn more than rounding could give it.
+
             best = others
                 .into_iter()
                 .map(|other| (merit(other), other))
-                .fold(best, |best, other| if other.0 > best.0 + 0.01 { other } else { best });
+                .fold(best, |best, other| if other.0 > best.0 + LEAST_GAIN { other } else { best });
         }
         self.weighing = best.1;
     }
@@ -168,14 +187,16 @@ impl Half {
 impl Evidence {
     /// Each condition's shares, smoothed towards those of the more general one by Witten and Bell's method.
     fn beliefs(&self, weighing: Weighing) -> Vec<f64> {
-        let count = |[own, similar]: [f64; 2]| own + weighing.sharing * similar;
+        let count = |&(place, [own, similar]): &(usize, [f64; 2])| {
+            (own + weighing.sharing * similar) * (1.0 - weighing.doubt / self.totals[place])
+        };
         let refine = |mut beliefs: Vec<f64>, level: &Level, caution: f64| {
-            let (total, kinds) = level.iter().fold((0.0, 0.0), |(total, kinds), (_, counts)| {
-                (total + count(*counts), kinds + count(*counts).min(1.0))
-            });
+            let (total, kinds) = level
+                .iter()
+                .fold((0.0, 0.0), |(total, kinds), seen| (total + count(seen), kinds + count(seen).min(1.0)));
             let reserve = caution * f64::max(kinds, 1.0);
             beliefs.iter_mut().for_each(|belief| *belief *= reserve / (total + reserve));
-            level.iter().for_each(|&(place, counts)| beliefs[place] += count(counts) / (total + reserve));
+            level.iter().for_each(|seen| beliefs[seen.0] += count(seen) / (total + reserve));
             beliefs
         };
         let root = refine(vec![0.0; self.candidates.len()], &self.root, 0.0);

@@ -137,8 +137,14 @@ impl Prefix {
 }
 
 /// The `count` words whose units are likeliest, given each unit's log odds, by beam search. The
-/// stem settles only which of a cell's phonemes is meant, and how long a word may be.
-pub(super) fn decode(log_odds: &[f32], stem: &[Symbol], beam: usize, count: usize) -> Vec<Answer> {
+/// stem bounds a word's length. Of a cell's phonemes, the stem's is meant, or else the first in `usual`.
+pub(super) fn decode(
+    log_odds: &[f32],
+    stem: &[Symbol],
+    usual: &[Symbol],
+    beam: usize,
+    count: usize,
+) -> Vec<Answer> {
     let in_stem = cells(stem);
     let gain = |prefix: &Prefix, next| {
         let new =
@@ -172,7 +178,10 @@ pub(super) fn decode(log_odds: &[f32], stem: &[Symbol], beam: usize, count: usiz
                 .enumerate()
                 .filter(|(_, other)| other.0 == cell)
                 .min_by_key(|(other, _)| other.abs_diff(place));
-            nearest.map_or(&CELLS[cell].phonemes[..1], |(_, other)| other.1)
+            let usual = || {
+                usual.iter().map(|phoneme| phoneme.name()).find(|name| CELLS[cell].phonemes.contains(name))
+            };
+            nearest.map(|(_, other)| other.1).or_else(usual).unwrap_or(&CELLS[cell].phonemes[..1])
         };
         let mut spelt: String = word.into_iter().enumerate().map(phoneme).collect();
         for (compound, parts) in
@@ -201,13 +210,18 @@ mod tests {
 
     #[test]
     fn a_clean_pattern_decodes_to_its_word() {
-        for (stem, past) in
-            [("k6m", "kem"), ("wRk", "wRkt"), ("Ekspekt", "EkspektId"), ("J2n", "J2nd"), ("go", "o")]
-        {
+        for (stem, past) in [
+            ("k6m", "kem"),
+            ("wRk", "wRkt"),
+            ("Ekspekt", "EkspektId"),
+            ("J2n", "J2nd"),
+            ("go", "o"),
+            ("bi", "waz"),
+        ] {
             let units = encode(&word(past));
             let log_odds =
                 (0..UNITS).map(|unit| if units.contains(&unit) { 3.0 } else { -3.0 }).collect_vec();
-            assert_eq!(decode(&log_odds, &word(stem), 20, 1)[0].to_vec(), word(past));
+            assert_eq!(decode(&log_odds, &word(stem), &word("aw"), 20, 1)[0].to_vec(), word(past));
         }
     }
 }
