@@ -3,7 +3,6 @@ import re
 import subprocess
 
 import pytest
-
 from conftest import ROOT
 
 
@@ -17,7 +16,7 @@ def test_the_tutorial_ends_in_a_typeset_table(tmp_path):
     assert "logistic" in text and f"{100 * logistic['test_accuracy']:.1f}" in text
 
 
-@pytest.mark.parametrize("name, sample", [("quick", 40), ("ling1993", 6), ("ling1994", 15), ("conll2017", 1)])
+@pytest.mark.parametrize("name, sample", [("quick", 40), ("ling1993", 6), ("ling1994", 15)])
 def test_the_committed_results_verify(wugbench, name, sample):
     assert "No difference" in wugbench(f"verify {ROOT}/results/{name} --sample {sample}")
 

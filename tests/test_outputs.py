@@ -21,7 +21,10 @@ AWKWARD = ["<b>&", "50%_a", "=1+1", "it's", "$(x)", "\\end{x}", '[a"b]', "</scri
 def awkward(run):
     rows = [(AWKWARD[row % 8], row, AWKWARD[(row + 1) % 8]) for row in range(80)]
     pandas.DataFrame(rows, columns=["a&b", "size_1", "label"]).to_csv("<i>50%_&.csv", index=False)
-    return run("--data '<i>50%_&.csv' --learners spa,majority,prod-srn:epochs=1:rate=0 --repeats 2 --train-size 30,60")
+    return run(
+        "--data '<i>50%_&.csv' --learners spa,majority,prod-srn:epochs=1:rate=0 "
+        "--repeats 2 --train-size 30,60"
+    )
 
 
 def test_results_follow_their_schema(awkward):

@@ -35,14 +35,19 @@ impl Symbol {
 
     /// The role of the symbol at `index` in a sequence: `1`, `2` and so on.
     pub fn position(index: usize) -> Self {
-        static COMMON: LazyLock<[Symbol; 64]> =
-            LazyLock::new(|| std::array::from_fn(|index| Symbol::new(&(index + 1).to_string())));
-        COMMON.get(index).copied().unwrap_or_else(|| Self::new(&(index + 1).to_string()))
+        Self::numeral(index as isize + 1)
     }
 
     /// The role of the symbol `index` places before the end of a sequence: `-1`, `-2` and so on.
     pub fn position_from_end(index: usize) -> Self {
-        Self::new(&format!("-{}", index + 1))
+        Self::numeral(-(index as isize) - 1)
+    }
+
+    fn numeral(number: isize) -> Self {
+        const KEPT: isize = 64;
+        static SMALL: LazyLock<Vec<Symbol>> =
+            LazyLock::new(|| (-KEPT..=KEPT).map(|number| Symbol::new(&number.to_string())).collect());
+        SMALL.get((number + KEPT) as usize).copied().unwrap_or_else(|| Self::new(&number.to_string()))
     }
 
     pub fn name(self) -> &'static str {

@@ -140,6 +140,13 @@ pub struct Interval {
     pub method: Method,
 }
 
+impl StudyInfo {
+    /// Whether its test items are invented, so that accuracy is only the share of regular answers.
+    pub fn has_no_right_answers(&self) -> bool {
+        self.standard && self.task == "pseudo-verbs"
+    }
+}
+
 impl Interval {
     fn new((low, high): (f64, f64), method: Method) -> Self {
         Self { low, high, method }

@@ -172,6 +172,7 @@ impl<'a> Builder<'a> {
     fn declared_value(&self, place: usize, cell: &str) -> std::result::Result<Symbol, Fault> {
         if let Some(attribute) = self.sheet.declared.as_ref().and_then(|attributes| attributes.get(place))
             && let Values::Listed(_, values) = &attribute.values
+            && !values.contains(cell)
             && !values.iter().any(|value| normalise(value) == cell)
         {
             return Err(format!("`{cell}` is not a declared value of `{}`", attribute.name));

@@ -28,7 +28,7 @@ pub fn findings(results: &Results) -> Vec<String> {
 
 fn winner(results: &Results, study: &StudyInfo) -> String {
     let rows = results.final_rows(&study.name);
-    if study.standard && study.task == "pseudo-verbs" {
+    if study.has_no_right_answers() {
         let shares = rows
             .iter()
             .filter_map(|row| Some(format!("{} {}%", row.subject.label, percent(row.scores.test_accuracy?))));

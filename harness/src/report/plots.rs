@@ -84,14 +84,16 @@ impl Chart {
 pub fn draw(results: &Results) -> Result<Vec<Plot>> {
     let charts = results.unstaged().take(MOST_PLOTTED_STUDIES).flat_map(|study| {
         let data = Data::new(results, study);
-        let charts = [
-            ("accuracy", data.accuracy()),
-            ("learning", data.learning()),
-            ("training", data.training()),
-            ("time", data.time()),
-            ("overregularisation", data.overregularisation()),
-            ("suffixed", data.suffixed()),
-        ];
+        let charts = match study.has_no_right_answers() {
+            true => vec![("suffixed", data.suffixed())],
+            false => vec![
+                ("accuracy", data.accuracy()),
+                ("learning", data.learning()),
+                ("training", data.training()),
+                ("time", data.time()),
+                ("overregularisation", data.overregularisation()),
+            ],
+        };
         charts.into_iter().filter_map(move |(kind, chart)| {
             Some((study.name.as_str(), format!("{kind}-{}", file_name(&study.name)), chart?))
         })
@@ -284,8 +286,7 @@ impl<'a> Data<'a> {
     fn suffixed(&self) -> Option<Chart> {
         let group = |group: &str, start: f64| {
             self.series(|row| {
-                let tags =
-                    row.scores.by_tag.iter().filter(|(tag, _)| self.study.standard && tag.starts_with(group));
+                let tags = row.scores.by_tag.iter().filter(|(tag, _)| tag.starts_with(group));
                 (0..)
                     .zip(tags)
                     .filter_map(|(level, (_, subset))| {

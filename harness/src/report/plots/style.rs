@@ -42,7 +42,7 @@ impl Style {
                 (Marker::Square, &[0xd55e00, 0xe69f00, 0x882255, 0x8c510a, 0xee8866, 0xddcc77])
             }
             Family::Connectionist => {
-                (Marker::Circle, &[0x56b4e9, 0x0072b2, 0x44aa99, 0x332288, 0x9988dd, 0x001f33])
+                (Marker::Circle, &[0x56b4e9, 0x0072b2, 0x7f9fb5, 0x332288, 0x9988dd, 0x001f33])
             }
             Family::Linear => (Marker::Triangle, &[0x009e73, 0x117733, 0x999933]),
             Family::Baseline => (Marker::Diamond, &[0xa0a0a0, 0x555555, 0x000000]),
