@@ -23,7 +23,7 @@ pub use dataset::{Dataset, Source};
 pub use error::{Error, Result, unknown_name};
 pub use example::{Answer, Binding, Example, Feature, Filler, Input};
 pub use overlap::{Overlap, Seen};
-pub use representation::{Representation, template_slots};
+pub use representation::{Representation, fill_template, is_vowel_slot, template_slots};
 pub use sampling::{Protocol, Sampling, SplitBy};
 pub use schema::{Column, Decimal, Kind, Schema, Segments, Use};
 pub use seed::{Generator, generator};

@@ -149,22 +149,32 @@ fn bind(symbols: impl Iterator<Item = Symbol>, role: fn(usize) -> Symbol) -> imp
         .map(move |(index, symbol)| Binding::symbol(role(index), symbol))
 }
 
+/// Whether a slot of the template CCCVVCCCVV... is for a vowel.
+pub fn is_vowel_slot(slot: usize) -> bool {
+    slot % 5 >= 3
+}
+
 /// The slot of each symbol in the template CCCVVCCCVV..., given which symbols are vowels.
 pub fn template_slots(are_vowels: impl Iterator<Item = bool>) -> Vec<usize> {
     let mut free = 0..;
-    are_vowels.filter_map(|is_vowel| free.find(|slot| (slot % 5 >= 3) == is_vowel)).collect()
+    are_vowels.filter_map(|is_vowel| free.find(|&slot| is_vowel_slot(slot) == is_vowel)).collect()
 }
 
 fn in_template(word: &[Symbol], schema: &Schema) -> Vec<Symbol> {
     /// Of the Latin, Greek and Cyrillic scripts and the IPA, without their accents.
     const VOWEL_LETTERS: &str = "aeiouyæøœıαεηιουωаеиоуыэюяіɑɐɒɔəɘɛɜɞɤɨɪɯɵɶʉʊʌʏɚɝ";
-    let is_vowel = |&symbol: &Symbol| match schema.phonemes {
+    let is_vowel = |symbol: Symbol| match schema.phonemes {
         true => english::is_vowel(symbol),
         false => symbol.name().to_lowercase().nfd().any(|letter| VOWEL_LETTERS.contains(letter)),
     };
+    fill_template(word, is_vowel, Symbol::new(EMPTY))
+}
+
+/// A word laid out in the template, with `gap` in the slots that it skips.
+pub fn fill_template(word: &[Symbol], is_vowel: impl Fn(Symbol) -> bool, gap: Symbol) -> Vec<Symbol> {
     let mut template = Vec::new();
-    for (slot, &symbol) in template_slots(word.iter().map(is_vowel)).into_iter().zip(word) {
-        template.resize(slot, Symbol::new(EMPTY));
+    for (slot, &symbol) in template_slots(word.iter().copied().map(is_vowel)).into_iter().zip(word) {
+        template.resize(slot, gap);
         template.push(symbol);
     }
     template

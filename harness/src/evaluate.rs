@@ -58,12 +58,16 @@ pub(crate) fn predict(model: &dyn Model, inputs: &[Input]) -> Result<Vec<Answer>
     Ok(answers)
 }
 
+fn matches(answers: &[Answer], targets: &[Answer]) -> Vec<bool> {
+    answers.iter().zip(targets).map(|(answer, target)| answer == target).collect()
+}
+
 /// In pieces, so that the answers to a large training set are never all in memory.
 fn hits(model: &dyn Model, inputs: &[Input], targets: &[Answer]) -> Result<Vec<bool>> {
     const PIECE: usize = 100_000;
     let mut hits = Vec::with_capacity(inputs.len());
     for (inputs, targets) in inputs.chunks(PIECE).zip(targets.chunks(PIECE)) {
-        hits.extend(predict(model, inputs)?.iter().zip(targets).map(|(answer, target)| answer == target));
+        hits.extend(matches(&predict(model, inputs)?, targets));
     }
     Ok(hits)
 }
@@ -97,7 +101,8 @@ impl Evaluation<'_> {
         let answers = predicting.time(|| predict(&*model, &Examples::new(self.split.test.iter()).inputs))?;
         let train_hits = hits(&*model, &train.inputs, &train.targets)?;
         let request = Explain { format: Format::Text, schema: &train.schema, inputs: &[] };
-        let explanation = self.key.explains.then(|| model.explain(&request).ok()).flatten();
+        let is_short = answers.len() <= MOST_LISTED_ANSWERS;
+        let explanation = (self.key.explains && !is_short).then(|| model.explain(&request).ok()).flatten();
         drop((train, model));
 
         let fitting = fitting.without(observing).without(self.startup);
@@ -108,8 +113,8 @@ impl Evaluation<'_> {
         if self.split.train.schema().answers_are_strings() {
             outcome.scores.train_by_tag = by_tag(self.split, &self.split.train, &train_hits);
         }
-        outcome.explanation = explanation.filter(|_| answers.len() > MOST_LISTED_ANSWERS);
-        if self.key.explains && answers.len() <= MOST_LISTED_ANSWERS {
+        outcome.explanation = explanation;
+        if self.key.explains && is_short {
             let listed = items(self.split).into_iter().zip(&cell.predictions);
             outcome.answers =
                 listed.map(|(item, answer)| [item.input, item.tags.join(", "), answer.clone()]).collect();
@@ -162,13 +167,7 @@ impl Evaluation<'_> {
             curve.push(Checkpoint {
                 epoch: epoch.number,
                 loss: epoch.loss,
-                train_accuracy: accuracy(
-                    &on_training
-                        .iter()
-                        .zip(&train.targets)
-                        .map(|(answer, target)| answer == target)
-                        .collect::<Vec<_>>(),
-                ),
+                train_accuracy: accuracy(&matches(&on_training, &train.targets)),
                 test_accuracy: accuracy(&hits(&*model, &test.inputs, &test.targets)?),
                 overregularised: overregularised(verbs, &on_training),
             });

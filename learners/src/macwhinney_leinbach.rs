@@ -19,7 +19,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use smart_default::SmartDefault;
 use wugbench_datasets::english::is_vowel;
-use wugbench_datasets::{Answer, Input, Symbol, template_slots};
+use wugbench_datasets::{Answer, Input, Symbol, fill_template, is_vowel_slot, template_slots};
 
 use crate::neural::layers::Dense;
 use crate::neural::{self, BatchSize, Fused, Initialiser, Links, Ops, Recipe, Weights, storage};
@@ -229,7 +229,7 @@ impl Associator {
             let support = |(phoneme, units): &(Symbol, Vec<usize>)| {
                 (*phoneme, units.iter().map(|&unit| f64::from(net[unit])).sum())
             };
-            slots::softmax(choices[usize::from(slot % 5 >= 3)].iter().map(support).collect())
+            slots::softmax(choices[usize::from(is_vowel_slot(slot))].iter().map(support).collect())
         };
         let mut answers = Vec::new();
         for inputs in inputs.chunks(BATCH) {
@@ -264,14 +264,7 @@ impl Model for Associator {
             let (answer, mut placed) = (&answers[index], beliefs.iter().map(|slot| slot[0].0).collect_vec());
             // The network's own answer may sit in other slots than the template would give it.
             if without_gaps(&placed) != *answer {
-                placed.clear();
-                for (slot, &phoneme) in template_slots(answer.iter().map(|&phoneme| is_vowel(phoneme)))
-                    .into_iter()
-                    .zip(answer.iter())
-                {
-                    placed.resize(slot, Symbol::BLANK);
-                    placed.push(phoneme);
-                }
+                placed = fill_template(answer, is_vowel, Symbol::BLANK);
             }
             slots::score(&beliefs, &placed)
         }))

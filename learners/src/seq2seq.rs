@@ -8,7 +8,6 @@
 use anyhow::Result;
 use burn::Tensor;
 use burn::module::Module;
-use itertools::Itertools;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use smart_default::SmartDefault;
@@ -41,13 +40,10 @@ struct Writer {
 impl Decoder for Writer {
     fn new(shape: &Shape, alphabet: &Alphabet, initialiser: &mut Initialiser) -> Result<Self> {
         let (actions, hidden) = (1 + alphabet.letters.len(), 2 * shape.hidden);
-        let inputs = |layer| if layer == 0 { 2 * shape.embedding } else { hidden };
         Ok(Self {
             letters: initialiser.weights(actions, shape.embedding)?,
             summary: Dense::new(hidden, shape.embedding, initialiser)?,
-            lstms: (0..shape.layers)
-                .map(|layer| Lstm::new(inputs(layer), hidden, initialiser))
-                .try_collect()?,
+            lstms: Lstm::layers(shape.layers, 2 * shape.embedding, hidden, initialiser)?,
             combine: Dense::new(2 * hidden, hidden, initialiser)?,
             to_letter: Dense::new(hidden, actions, initialiser)?,
         })

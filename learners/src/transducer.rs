@@ -9,7 +9,6 @@
 use anyhow::Result;
 use burn::Tensor;
 use burn::module::Module;
-use itertools::Itertools;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use smart_default::SmartDefault;
@@ -47,12 +46,9 @@ struct Editor {
 impl Decoder for Editor {
     fn new(shape: &Shape, alphabet: &Alphabet, initialiser: &mut Initialiser) -> Result<Self> {
         let (actions, hidden) = (INSERT as usize + alphabet.letters.len(), 2 * shape.hidden);
-        let inputs = |layer| if layer == 0 { hidden + shape.embedding } else { hidden };
         Ok(Self {
             actions: initialiser.weights(actions, shape.embedding)?,
-            lstms: (0..shape.layers)
-                .map(|layer| Lstm::new(inputs(layer), hidden, initialiser))
-                .try_collect()?,
+            lstms: Lstm::layers(shape.layers, hidden + shape.embedding, hidden, initialiser)?,
             to_action: Dense::new(hidden, actions, initialiser)?,
         })
     }

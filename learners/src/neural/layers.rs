@@ -88,6 +88,18 @@ impl Lstm {
         ops.lstm(self.input_to_gates.forward(ops, x), &self.hidden_to_gates, steps, start)
     }
 
+    /// LSTMs for [`Self::stack`], of which the first reads `inputs` units.
+    pub fn layers(
+        count: usize,
+        inputs: usize,
+        hidden: usize,
+        initialiser: &mut Initialiser,
+    ) -> Result<Vec<Self>> {
+        (0..count)
+            .map(|layer| Self::new(if layer == 0 { inputs } else { hidden }, hidden, initialiser))
+            .collect()
+    }
+
     /// Runs LSTMs one on top of another, from their `state` if they have one, and replaces it.
     pub fn stack(
         lstms: &[Self],
