@@ -5,14 +5,27 @@ use std::path::Path;
 use std::time::Duration;
 
 use criterion::{BenchmarkId, Criterion, SamplingMode, Throughput, criterion_group, criterion_main};
-use serde_json::json;
+use serde_json::{Value, json};
+use wugbench::datasets::grammar::Grammar;
 use wugbench::datasets::read::{self, File};
+use wugbench::datasets::tasks::Task;
+use wugbench::datasets::{Protocol, Sampling, Source};
 use wugbench::learners::{Options, Registry};
-use wugbench_benches::{Workload, files};
+use wugbench::statistics;
+use wugbench_benches::{Workload, files, stored_tables, text};
+
+#[global_allocator]
+static ALLOCATOR: wugbench::Allocator = wugbench::Allocator;
 
 /// Each task's small and large training size.
-const SIZES: [(&str, [usize; 2]); 3] =
-    [("past-tense", [100, 1000]), ("sentences", [100, 501]), ("attachment", [500, 6994])];
+const SIZES: [(&str, [usize; 2]); 6] = [
+    ("past-tense", [100, 1000]),
+    ("sentences", [100, 501]),
+    ("attachment", [500, 6994]),
+    ("comprehension", [100, 501]),
+    ("clauses", [40, 400]),
+    ("questions", [500, 10468]),
+];
 
 fn learners(criterion: &mut Criterion) {
     let registry = Registry::built_in();
@@ -50,7 +63,7 @@ fn learners(criterion: &mut Criterion) {
 /// Each general network on the fused ops, beside the same network and optimiser on plain burn operations.
 fn ops(criterion: &mut Criterion) {
     let registry = Registry::built_in();
-    for (task, [_, size]) in SIZES {
+    for &(task, [_, size]) in &SIZES[..3] {
         let workload = Workload::new(task, size).unwrap();
         let mut group = criterion.benchmark_group(format!("ops/{task}"));
         group.sampling_mode(SamplingMode::Flat);
@@ -68,34 +81,73 @@ fn ops(criterion: &mut Criterion) {
     }
 }
 
+/// Times some work whose cost should follow its `count` of elements.
+fn time<T>(criterion: &mut Criterion, [group, name]: [&str; 2], count: usize, mut work: impl FnMut() -> T) {
+    let mut group = criterion.benchmark_group(group);
+    group.sampling_mode(SamplingMode::Flat).throughput(Throughput::Elements(count as u64));
+    group.bench_function(BenchmarkId::new(name, count), |bencher| bencher.iter(&mut work));
+}
+
 fn readers(criterion: &mut Criterion) {
-    let mut group = criterion.benchmark_group("read");
+    let (options, folder) = (read::Options::default(), tempfile::tempdir().unwrap());
+    let Source::Listed(verbs) = Task::named("past-tense").unwrap().load().unwrap() else { unreachable!() };
     for rows in [1000, 100_000] {
         for (name, text) in files(rows) {
             let file = File::new(name, text.into());
-            group.sampling_mode(SamplingMode::Flat).throughput(Throughput::Elements(rows as u64));
-            group.bench_function(BenchmarkId::new(name, rows), |bencher| {
-                bencher.iter(|| read::read(&file, &read::Options::default()).unwrap())
+            time(criterion, ["read", name], rows, || read::read(&file, &options).unwrap());
+        }
+        for path in stored_tables(folder.path(), rows).unwrap() {
+            let name = path.extension().unwrap().to_string_lossy();
+            time(criterion, ["read", &name], rows, || {
+                read::read(&File::open(&path).unwrap(), &options).unwrap()
             });
         }
+        let lexicon = File::new("lexicon", text("", rows, |row| format!("w{row}\tk{}\n", row % 50)).into());
+        time(criterion, ["read", "lexicon"], rows, || read::read_lexicon(&lexicon).unwrap());
+        let judgement = |row| format!("splIN\tspl6N\t{}\tp{row}\n", 1 + row % 7);
+        let wugs = File::new("wugs", text("stem\tform\trating\tparticipant\n", rows, judgement).into());
+        time(criterion, ["read", "wugs"], rows, || read::read_wugs(&wugs, &verbs, &options).unwrap());
+        let grammar = text("s = AGENT:a\n", rows, |row| format!("| AGENT:w{row}\n"));
+        time(criterion, ["read", "grammar"], rows, || Grammar::parse("grammar", &grammar).unwrap());
     }
 }
 
-fn report(criterion: &mut Criterion) {
-    let (folder, quick) =
-        (tempfile::tempdir().unwrap(), Path::new(env!("CARGO_MANIFEST_DIR")).join("../results/quick"));
-    for file in ["plan.json", "results.json"] {
-        std::fs::copy(quick.join(file), folder.path().join(file)).unwrap();
+fn generators(criterion: &mut Criterion) {
+    for (task, size) in [("sentences", 500), ("sentences", 5000), ("clauses", 400), ("clauses", 4000)] {
+        let source = Task::named(task).unwrap().load().unwrap();
+        let protocol =
+            Protocol { train_sizes: vec![size], test_size: Some(1), ..Protocol::new(Sampling::Disjoint, 1) };
+        time(criterion, ["generate", task], size, || protocol.draw(&source, 0).unwrap());
     }
-    let mut group = criterion.benchmark_group("report");
-    group.sampling_mode(SamplingMode::Flat).bench_function("quick", |bencher| {
-        bencher.iter(|| wugbench::report::rebuild(folder.path()).unwrap())
-    });
+}
+
+fn statistics(criterion: &mut Criterion) {
+    for count in [1000, 10_000] {
+        let pairs: Vec<(f64, f64)> =
+            (0..count).map(|item| ((item % 11) as f64, (item % 97) as f64)).collect();
+        let values: Vec<f64> = pairs.iter().map(|pair| pair.0).collect();
+        time(criterion, ["statistics", "bootstrap"], count, || statistics::bootstrap(&values));
+        time(criterion, ["statistics", "spearman"], count, || statistics::spearman(&pairs));
+    }
+}
+
+/// Every table and plot of the committed experiments that need no other data, by their cells.
+fn reports(criterion: &mut Criterion) {
+    for name in ["quick", "ling1993", "chang2002", "hughes", "growth", "matrix"] {
+        let folder = tempfile::tempdir().unwrap();
+        let stored = Path::new(env!("CARGO_MANIFEST_DIR")).join("../results").join(name);
+        for file in ["plan.json", "results.json"] {
+            std::fs::copy(stored.join(file), folder.path().join(file)).unwrap();
+        }
+        let plan: Value = serde_json::from_slice(&std::fs::read(stored.join("plan.json")).unwrap()).unwrap();
+        let cells = plan["cells"].as_array().unwrap().len();
+        time(criterion, ["report", name], cells, || wugbench::report::rebuild(folder.path()).unwrap());
+    }
 }
 
 criterion_group! {
     name = benches;
     config = Criterion::default().sample_size(10).warm_up_time(Duration::from_millis(300)).measurement_time(Duration::from_secs(1));
-    targets = learners, ops, readers, report
+    targets = learners, ops, readers, generators, statistics, reports
 }
 criterion_main!(benches);

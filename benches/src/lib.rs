@@ -1,5 +1,7 @@
 //! The inputs of the benchmarks in `benches/wugbench.rs`.
 
+use std::path::{Path, PathBuf};
+
 use wugbench::datasets::tasks::Task;
 use wugbench::datasets::{Input, Protocol, Representation, generator};
 use wugbench::learners::{
@@ -40,11 +42,29 @@ impl Workload {
     }
 }
 
+pub fn text(header: &str, rows: usize, row: impl Fn(usize) -> String) -> String {
+    header.to_owned() + &(0..rows).map(row).collect::<String>()
+}
+
+fn table(row: usize) -> String {
+    format!("c{},{}.5,k{}\n", row % 7, row % 1000, row % 2)
+}
+
+/// Writes the formats that are not one text: C4.5's pair of files, and a workbook.
+pub fn stored_tables(folder: &Path, rows: usize) -> Result<[PathBuf; 2]> {
+    let [names, data, xlsx] = ["t.names", "t.data", "t.xlsx"].map(|name| folder.join(name));
+    std::fs::write(names, "k0,k1.\ncolour: c0,c1,c2,c3,c4,c5,c6.\nsize: continuous.\n")?;
+    std::fs::write(&data, text("", rows, table))?;
+    let mut workbook = rust_xlsxwriter::Workbook::new();
+    let lines = text("colour,size,label\n", rows, table);
+    workbook.add_worksheet().write_row_matrix(0, 0, lines.lines().map(|line| line.split(',')))?;
+    workbook.save(&xlsx)?;
+    Ok([data, xlsx])
+}
+
 /// A file of each kind, with its name.
 pub fn files(rows: usize) -> [(&'static str, String); 6] {
-    let file =
-        |header: &str, row: fn(usize) -> String| header.to_owned() + &(0..rows).map(row).collect::<String>();
-    let table = |row| format!("c{},{}.5,k{}\n", row % 7, row % 1000, row % 2);
+    let file = |header: &str, row: fn(usize) -> String| text(header, rows, row);
     [
         ("inflection", file("", |row| format!("verb{row}\tverb{row}ed\tV;PST\n"))),
         ("csv", file("colour,size,label\n", table)),
@@ -63,3 +83,8 @@ pub fn files(rows: usize) -> [(&'static str, String); 6] {
         ),
     ]
 }
+
+/// The manual's Rust examples are compiled and run as tests, here because no published crate may reach outside itself.
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/library.md")]
+struct LibraryPage;

@@ -4,12 +4,15 @@ use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
 use crate::grammar::Grammar;
-use crate::{Example, Schema};
+use crate::wugs::Wug;
+use crate::{Example, Feature, Schema, Symbol};
 
 /// Examples in file order: the main part, then any test part, then any development part.
 #[derive(Debug)]
 pub struct Dataset {
     pub schema: Schema,
+    /// People's judgements of invented words, to compare each model with.
+    pub wugs: Vec<Wug>,
     examples: Vec<Example>,
     test: Range<usize>,
     digests: OnceLock<Vec<u128>>,
@@ -30,7 +33,7 @@ impl Dataset {
         let range = examples.len()..examples.len() + test.len();
         examples.extend(test.into_iter().chain(dev));
         examples.shrink_to_fit();
-        Self { schema, examples, test: range, digests: OnceLock::new() }
+        Self { schema, wugs: Vec::new(), examples, test: range, digests: OnceLock::new() }
     }
 
     pub fn examples(&self) -> &[Example] {
@@ -70,8 +73,30 @@ impl Source {
     pub fn schema(&self) -> Schema {
         match self {
             Self::Listed(dataset) => dataset.schema.clone(),
-            Self::Generated(_) => Grammar::schema(),
+            Self::Generated(grammar) => grammar.schema.clone(),
         }
+    }
+
+    /// Adds to the lexicon. A source must not yet be shared.
+    pub fn learn(&mut self, entries: Vec<(Symbol, Feature)>) {
+        let schema = match self {
+            Self::Listed(dataset) => Arc::get_mut(dataset).map(|dataset| &mut dataset.schema),
+            Self::Generated(grammar) => Arc::get_mut(grammar).map(|grammar| &mut grammar.schema),
+        };
+        let lexicon = &mut schema.expect("the source is not shared").lexicon;
+        let known =
+            lexicon.iter().flat_map(|(word, classes)| classes.iter().map(move |&class| (word, class)));
+        *lexicon = known.chain(entries).collect();
+    }
+
+    /// Lemmas and their forms, to add to. `None` for other data, or once the source is shared.
+    pub fn inflections(&mut self) -> Option<&mut Dataset> {
+        let Self::Listed(dataset) = self else { return None };
+        Arc::get_mut(dataset).filter(|dataset| dataset.schema.kind == crate::Kind::Inflection)
+    }
+
+    pub fn wugs(&self) -> &[Wug] {
+        if let Self::Listed(dataset) = self { &dataset.wugs } else { &[] }
     }
 
     pub fn has_test_part(&self) -> bool {

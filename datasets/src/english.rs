@@ -1,12 +1,18 @@
 //! What the past-tense task knows of English sounds, in its one-character phoneme code.
 
+mod ipa;
+mod spelling;
+
 use std::sync::LazyLock;
 
 use itertools::Itertools;
 use rustc_hash::FxHashSet;
 
+use crate::read::{File, read_lexicon};
 use crate::schema::named_enum;
-use crate::{Example, Symbol};
+use crate::{Answer, Example, Lexicon, Symbol};
+pub use ipa::{read_phonemes, to_ipa, word_to_ipa};
+pub use spelling::{pronounce, sound_out};
 
 const VOWELS: &str = "a&6O13EReIio2Uu";
 /// Those after which the regular suffix is voiceless too.
@@ -28,6 +34,25 @@ pub fn regular_past(stem: &[Symbol]) -> Vec<Symbol> {
         _ => &["d"],
     };
     stem.iter().copied().chain(suffix.iter().map(|&phoneme| Symbol::new(phoneme))).collect()
+}
+
+/// The suffix of *wanted* is also transcribed with a schwa. The training verbs never have it so.
+pub(crate) fn with_usual_suffix_vowel(stem: &[Symbol], form: Answer) -> Answer {
+    let regular = regular_past(stem);
+    if regular.len() == form.len() && form.strip_prefix(stem) == Some(&["6", "d"].map(Symbol::new)) {
+        regular.into()
+    } else {
+        form
+    }
+}
+
+/// The phonological features of each phoneme. The table is model-labelled.
+pub fn features() -> &'static Lexicon {
+    static FEATURES: LazyLock<Lexicon> = LazyLock::new(|| {
+        let file = File::new("features.tsv", include_bytes!("../data/verbs/features.tsv").into());
+        read_lexicon(&file).expect("the embedded features are valid").into_iter().collect()
+    });
+    &FEATURES
 }
 
 named_enum! {

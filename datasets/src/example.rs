@@ -45,6 +45,7 @@ pub struct Binding {
 impl Binding {
     const VARIANT_SHIFT: u32 = 30;
 
+    #[inline]
     pub fn new(role: Symbol, filler: Filler) -> Self {
         let (variant, payload) = match filler {
             Filler::Symbol(symbol, weight) => (0, [symbol.0, weight.to_bits()]),
@@ -61,6 +62,10 @@ impl Binding {
     /// Binds a symbol with weight 1.
     pub fn symbol(role: impl Into<Symbol>, symbol: impl Into<Symbol>) -> Self {
         Self::new(role.into(), Filler::Symbol(symbol.into(), 1.0))
+    }
+
+    pub(crate) fn by_position(symbols: impl IntoIterator<Item = Symbol>) -> impl Iterator<Item = Self> {
+        symbols.into_iter().enumerate().map(|(index, symbol)| Self::symbol(Symbol::position(index), symbol))
     }
 
     #[inline]
@@ -152,8 +157,7 @@ impl Input {
 
     /// Binds each symbol to its position.
     pub fn sequence(symbols: impl IntoIterator<Item = Symbol>, features: Vec<Feature>) -> Self {
-        let bind = |(index, symbol)| Binding::symbol(Symbol::position(index), symbol);
-        Self::new(symbols.into_iter().enumerate().map(bind).collect::<Vec<_>>(), features)
+        Self::new(Binding::by_position(symbols).collect::<Vec<_>>(), features)
     }
 
     /// A message. Its roles are sorted, since the order of mention would give the sentence away.

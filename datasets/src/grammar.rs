@@ -1,40 +1,101 @@
-//! A weighted grammar that generates a sentence together with its message.
+//! A weighted grammar that generates a sentence together with its message, or with each word's labels.
 
+mod derive;
+mod items;
 mod parse;
+mod statements;
 
-use rand::distr::Distribution;
 use rand::distr::weighted::WeightedIndex;
 use rustc_hash::FxHashSet;
 
-use crate::{Binding, Error, Example, Feature, Filler, Generator, Input, Kind, Result, Schema, Symbol};
+use crate::{Binding, Error, Feature, Filler, Input, Kind, Result, Schema, Symbol, unknown_name};
 
-/// The rules that one sentence may expand. Only runaway recursion comes near it.
-const MOST_EXPANSIONS: usize = 1000;
+/// The embedded grammars, which a user's own may extend.
+pub const GRAMMARS: &[(&str, &str)] = &[
+    ("chang", include_str!("../data/grammars/chang.grammar")),
+    ("agreement", include_str!("../data/grammars/agreement.grammar")),
+    ("verb-final", include_str!("../data/grammars/verb-final.grammar")),
+    ("500-words", include_str!("../data/grammars/500-words.grammar")),
+    ("5000-words", include_str!("../data/grammars/5000-words.grammar")),
+    ("comprehension", include_str!("../data/grammars/comprehension.grammar")),
+    ("clauses", include_str!("../data/grammars/clauses.grammar")),
+];
 
 #[derive(Debug)]
 pub struct Grammar {
-    file: String,
+    pub(crate) schema: Schema,
     /// The first rule yields a sentence.
     rules: Vec<Rule>,
+    has_conditions: bool,
     /// Concepts that a message draws at most once.
     distinct: FxHashSet<Symbol>,
     /// Bindings that no training message has.
-    withheld: Vec<Binding>,
+    withheld: FxHashSet<Binding>,
+    pub(crate) probes: Vec<Probe>,
+    /// A draw with more words than this is discarded.
+    longest: Option<usize>,
+    /// The outputs that give a clause's number. Later clauses share the last.
+    numbers: Vec<usize>,
+}
+
+/// A test of generalisation: sentences in which one rule stands in for the first use of another.
+#[derive(Debug)]
+pub(crate) struct Probe {
+    pub name: String,
+    pub size: usize,
+    replaced: usize,
+    replacement: usize,
+    /// Whether a message needs a `distinct` concept that training lacks in its construction.
+    pub needs_unseen: bool,
+}
+
+/// A line of a grammar file.
+#[derive(Clone, Debug)]
+struct Place {
+    file: std::sync::Arc<str>,
+    line: usize,
+}
+
+impl Place {
+    fn error(&self, message: impl ToString) -> Error {
+        Error::at(&self.file, self.line, message)
+    }
 }
 
 #[derive(Debug)]
 struct Rule {
-    line: usize,
-    choices: Vec<Vec<Item>>,
+    place: Place,
+    choices: Vec<Choice>,
     weights: WeightedIndex<f64>,
+    /// Of all its choices together.
+    conditions: usize,
+}
+
+#[derive(Debug)]
+struct Choice {
+    place: Place,
+    weight: f64,
+    /// Each fact, and whether it must hold or must not.
+    conditions: Vec<(Fact, bool)>,
+    items: Vec<Item>,
+}
+
+/// Something that the sentence so far may have.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+enum Fact {
+    /// A concept, in this role or in any.
+    Bound(Option<Symbol>, Symbol),
+    Event(Symbol),
+    /// An output that is on in the current clause.
+    Label(usize),
 }
 
 #[derive(Debug)]
 enum Item {
-    /// Says a word, and binds its concept, if it has one.
+    /// Says a word, binds a concept, or both.
     Word {
         role: Option<Symbol>,
-        word: Symbol,
+        word: Option<Symbol>,
         concept: Option<Symbol>,
     },
     /// Expands a rule. Without a role of its own, it keeps the enclosing one.
@@ -49,92 +110,35 @@ enum Item {
     },
     Event(Feature),
     Tag(Symbol),
-}
-
-#[derive(Clone, Copy)]
-struct Token {
-    role: Option<Symbol>,
-    word: Symbol,
-    concept: Option<Symbol>,
-    is_copy: bool,
-}
-
-#[derive(Default)]
-struct Derivation {
-    tokens: Vec<Token>,
-    events: Vec<Feature>,
-    tags: Vec<Symbol>,
-    expansions: usize,
+    OpenClause,
+    CloseClause,
+    /// Turns an output on for the current clause's own words or, outside any clause, for all words.
+    Label(usize),
 }
 
 impl Grammar {
-    pub(crate) fn schema() -> Schema {
-        Schema::new(Kind::Sentences, Vec::new())
+    /// The text of an embedded grammar.
+    pub fn text(name: &str) -> Result<&'static str> {
+        let found = GRAMMARS.iter().find(|(other, _)| *other == name).map(|(_, text)| *text);
+        found.ok_or_else(|| unknown_name("grammar", name, GRAMMARS.iter().map(|(name, _)| name)))
     }
 
-    /// Draws one example, or `None` if the draw used a `distinct` concept twice.
-    pub fn generate(&self, random: &mut Generator) -> Result<Option<Example>> {
-        let mut derivation = Derivation::default();
-        self.expand(0, None, &mut derivation, random)?;
-        let Derivation { tokens, events, tags, .. } = derivation;
-        let drawn = tokens.iter().filter(|token| !token.is_copy).filter_map(|token| token.concept);
-        let mut used = FxHashSet::default();
-        if drawn.filter(|concept| self.distinct.contains(concept)).any(|concept| !used.insert(concept)) {
-            return Ok(None);
-        }
-        let bindings = tokens.iter().filter_map(|token| Some(Binding::symbol(token.role?, token.concept?)));
-        let words = tokens.iter().map(|token| token.word).collect();
-        Ok(Some(Example {
-            tags: tags.into(),
-            ..Example::new(Input::message(bindings.collect(), events), words)
-        }))
+    /// Whether each word of a sentence is an example of its own.
+    pub(crate) fn labels_words(&self) -> bool {
+        self.schema.kind == Kind::Clauses
     }
 
     /// Whether a message is barred from training.
-    pub fn withholds(&self, message: &Input) -> bool {
+    pub(crate) fn withholds(&self, message: &Input) -> bool {
         message.bindings.iter().any(|binding| self.withheld.contains(binding))
     }
 
-    fn expand(
-        &self,
-        rule: usize,
-        enclosing: Option<Symbol>,
-        into: &mut Derivation,
-        random: &mut Generator,
-    ) -> Result<()> {
-        let rule = &self.rules[rule];
-        into.expansions += 1;
-        if into.expansions > MOST_EXPANSIONS {
-            let message =
-                format!("a sentence needs over {MOST_EXPANSIONS} rules; does this one recurse without end?");
-            return Err(Error::at(&self.file, rule.line, message));
-        }
-        for item in &rule.choices[rule.weights.sample(random)] {
-            match *item {
-                Item::Word { role, word, concept } => {
-                    let role = role.or(enclosing);
-                    if concept.is_some() && role.is_none() {
-                        return Err(Error::at(
-                            &self.file,
-                            rule.line,
-                            format!("`{word}` has a concept but no role"),
-                        ));
-                    }
-                    into.tokens.push(Token { role, word, concept, is_copy: false });
-                }
-                Item::Expand { role, rule } => self.expand(rule, role.or(enclosing), into, random)?,
-                Item::Copy { role, from } => {
-                    let phrase =
-                        into.tokens.iter().filter(|token| token.role == Some(from) && !token.is_copy);
-                    let copy: Vec<_> =
-                        phrase.map(|&token| Token { role: Some(role), is_copy: true, ..token }).collect();
-                    into.tokens.extend(copy);
-                }
-                Item::Event(feature) => into.events.push(feature),
-                Item::Tag(tag) => into.tags.push(tag),
-            }
-        }
-        Ok(())
+    pub(crate) fn withholds_any(&self) -> bool {
+        !self.withheld.is_empty()
+    }
+
+    pub(crate) fn is_distinct(&self, concept: Symbol) -> bool {
+        self.distinct.contains(&concept)
     }
 }
 

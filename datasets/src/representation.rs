@@ -1,10 +1,17 @@
 //! Codings of inputs and answers, kept apart from the learners so that each can be varied alone.
 
+mod knowledge;
+mod names;
+mod sentence;
+
 use itertools::Itertools;
+use serde::{Deserialize, Serialize};
 use unicode_normalization::UnicodeNormalization;
 
-use crate::schema::named_enum;
-use crate::{Answer, Binding, Error, Feature, Input, Kind, Result, Schema, Segments, Symbol, edit, english};
+use crate::{
+    Answer, Binding, Error, Generator, Input, Kind, Result, Schema, Segments, Symbol, edit, english, text,
+};
+pub use knowledge::{CORELEX_PREFIX, Classes, Control, Knowledge};
 
 /// An empty slot inside an answer. The blank cannot serve, since it ends the answer.
 const EMPTY: &str = "∅";
@@ -12,33 +19,53 @@ const EMPTY: &str = "∅";
 const SPACE: &str = "␣";
 /// The symbols of the stem's start that `edits` shows. It shows all from the end.
 const START_SHOWN: usize = 3;
+/// The same for the words of a sentence under `history`.
+const OPENING_SHOWN: usize = 2;
 
-named_enum! {
-    pub enum Representation {
-        /// Ling's left-justified slots: one symbol a slot, then a blank that marks the end.
-        Left,
-        /// The stem is aligned at its end. The answer is its suffix, then the rest from the right.
-        RightSuffix,
-        /// Each symbol takes the next free slot of its kind in CCCVVCCCVV and so on.
-        CvTemplate,
-        /// Both ends of the stem are visible, and the answer is the two halves of an edit.
-        Edits,
-        /// The words as written. A text also gets its lower-cased words and word pairs as features.
-        Words,
-        /// Concepts bound to roles, and event semantics.
-        Message,
-        /// A table's columns as they are.
-        Columns,
-        /// The examples as they were read, for a learner with a coding of its own.
-        Native,
-    }
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, strum::Display, schemars::JsonSchema)]
+#[strum(serialize_all = "kebab-case")]
+#[schemars(with = "String")]
+pub enum Representation {
+    /// Ling's left-justified slots: one symbol a slot, then a blank that marks the end.
+    Left,
+    /// The stem is aligned at its end. The answer is its suffix, then the rest from the right.
+    RightSuffix,
+    /// Each symbol takes the next free slot of its kind in CCCVVCCCVV and so on.
+    CvTemplate,
+    /// Both ends of the stem are visible, and the answer is the two halves of an edit.
+    Edits,
+    /// The words as written. A text also gets its lower-cased words and word pairs as features.
+    Words,
+    /// An attachment's words in lower case and without their inflections.
+    Lemmas,
+    /// The lemmas, and their classes as features.
+    #[strum(transparent)]
+    Knowledge(Knowledge),
+    /// Each position has its word and all the word's parts of speech. The features are those of
+    /// `words`, the same for the likeliest parts of speech, and the six attributes.
+    Tags,
+    /// A sentence's six attributes, as a table's row.
+    Attributes,
+    /// The word to label and those before it, counted back from it, and the first two of the
+    /// sentence. Its classes in the lexicon are features.
+    History,
+    /// Concepts bound to roles, and event semantics.
+    Message,
+    /// A table's columns as they are.
+    Columns,
+    /// The examples as they were read, for a learner with a coding of its own.
+    Native,
 }
 
 impl Representation {
     pub fn serves(self, kind: Kind) -> bool {
         match self {
-            Self::Left | Self::RightSuffix | Self::CvTemplate | Self::Edits => kind == Kind::Inflection,
+            Self::Left => matches!(kind, Kind::Inflection | Kind::Comprehension),
+            Self::RightSuffix | Self::CvTemplate | Self::Edits => kind == Kind::Inflection,
             Self::Words => matches!(kind, Kind::Attachment | Kind::Text),
+            Self::Lemmas | Self::Knowledge(_) => kind == Kind::Attachment,
+            Self::Tags | Self::Attributes => kind == Kind::Text,
+            Self::History => kind == Kind::Clauses,
             Self::Message => kind == Kind::Sentences,
             Self::Columns => kind == Kind::Table,
             Self::Native => true,
@@ -58,7 +85,10 @@ impl Representation {
 
     /// Whether it leaves data of this kind as it is.
     pub fn is_identity(self, kind: Kind) -> bool {
-        self == Self::Native || !matches!(kind, Kind::Inflection | Kind::Text)
+        matches!(
+            (self, kind),
+            (Self::Native | Self::Message | Self::Columns, _) | (Self::Words, Kind::Attachment)
+        )
     }
 
     fn recodes_answers(self) -> bool {
@@ -74,29 +104,53 @@ impl Representation {
         }
     }
 
-    pub fn encode(self, schema: &Schema, input: &Input) -> Input {
+    /// Codes inputs. A control needs a fitted [`Coder`] instead.
+    pub fn encode(self, schema: &Schema, inputs: &[Input]) -> Vec<Input> {
+        self.encode_with(&Default::default(), schema, inputs)
+    }
+
+    fn encode_with(self, draw: &knowledge::Draw, schema: &Schema, inputs: &[Input]) -> Vec<Input> {
+        match self {
+            Self::Lemmas => knowledge::lemmatised(inputs),
+            Self::Knowledge(knowledge) => knowledge.encode(&schema.lexicon, draw, inputs),
+            Self::Tags => text::tagged(inputs, &schema.lexicon, sentence::tags),
+            Self::Attributes => text::tagged(inputs, &schema.lexicon, sentence::attributes),
+            Self::Left => {
+                let mut buffer = Vec::new();
+                let encode = |input: &Input| {
+                    buffer.clear();
+                    bind(input.symbols(), Symbol::position).for_each(|binding| buffer.push(binding));
+                    Input { bindings: buffer[..].into(), features: input.features.clone() }
+                };
+                inputs.iter().map(encode).collect()
+            }
+            _ => inputs.iter().map(|input| self.encode_sequence(schema, input)).collect(),
+        }
+    }
+
+    fn encode_sequence(self, schema: &Schema, input: &Input) -> Input {
         let stem = || showing_spaces(input.symbols());
         let from_left = |symbols: Vec<Symbol>| bind(symbols.into_iter(), Symbol::position).collect_vec();
         let from_right = || bind(stem().into_iter().rev(), Symbol::position_from_end).collect_vec();
         let bindings = match self {
-            Self::Left => from_left(input.symbols().collect()),
             Self::RightSuffix => from_right(),
             Self::CvTemplate => from_left(in_template(&stem(), schema)),
             Self::Edits => {
                 from_right().into_iter().chain(from_left(stem()).into_iter().take(START_SHOWN)).collect()
             }
-            Self::Words if schema.kind == Kind::Text => {
-                let words = input.symbols().map(|word| word.name().to_lowercase()).collect_vec();
-                let pairs = words.windows(2).map(|pair| pair.join(" ")).collect_vec();
-                let features = words.iter().chain(&pairs).map(|name| Feature::present(name.as_str()));
-                return Input::new(input.bindings.clone(), features.collect());
+            Self::History => {
+                let words = input.symbols().collect_vec();
+                let opening = from_left(words.clone()).into_iter().take(OPENING_SHOWN);
+                let classes = words.last().map_or(&[][..], |&word| schema.lexicon.classes(word));
+                return Input::new(from_right().into_iter().chain(opening).collect_vec(), classes.to_vec());
             }
+            Self::Words if schema.kind == Kind::Text => return sentence::words(input),
             _ => return input.clone(),
         };
         Input { bindings: bindings.into(), features: input.features.clone() }
     }
 
-    /// Codes the answer to an input. Here and in [`Self::decode`], the input is the uncoded one.
+    /// Codes the answer to an input. Here and in `decode`, the input is the uncoded one.
     pub fn encode_answer(self, schema: &Schema, input: &Input, answer: &Answer) -> Answer {
         if !self.recodes_answers() {
             return answer.clone();
@@ -134,6 +188,41 @@ impl Representation {
         form.into_iter()
             .map(|symbol| if symbol.name() == SPACE { Symbol::new(" ") } else { symbol })
             .collect()
+    }
+}
+
+/// A representation, with what it drew from the training inputs. Only a control draws anything.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Coder {
+    representation: Representation,
+    draw: knowledge::Draw,
+}
+
+impl Coder {
+    /// `None` for a representation that must be fitted.
+    pub fn stateless(representation: Representation) -> Option<Self> {
+        let is_control =
+            matches!(representation, Representation::Knowledge(Knowledge { control: Some(_), .. }));
+        (!is_control).then(|| Self { representation, draw: Default::default() })
+    }
+
+    pub fn fit(
+        representation: Representation,
+        schema: &Schema,
+        train: &[Input],
+        random: &mut Generator,
+    ) -> Self {
+        let draw = match representation {
+            Representation::Knowledge(knowledge) if knowledge.control.is_some() => {
+                knowledge.draw(&schema.lexicon, train, random)
+            }
+            _ => Default::default(),
+        };
+        Self { representation, draw }
+    }
+
+    pub fn encode(&self, schema: &Schema, inputs: &[Input]) -> Vec<Input> {
+        self.representation.encode_with(&self.draw, schema, inputs)
     }
 }
 

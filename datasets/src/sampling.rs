@@ -2,11 +2,15 @@
 //!
 //! A split depends on the data, the protocol and the repeat, and on nothing else.
 
+mod drawer;
 mod generated;
 mod groups;
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use itertools::Itertools;
+use rand::RngExt;
 use rand::distr::Distribution;
 use rand::distr::weighted::WeightedIndex;
 use rand::seq::SliceRandom;
@@ -34,6 +38,9 @@ named_enum! {
         Fixed,
         /// By frequency and without replacement: training first, then the test part.
         Frequency,
+        /// A child's growing vocabulary: after a uniform test part, the most frequent words first,
+        /// with noise for each repeat.
+        Growth,
     }
 }
 
@@ -64,6 +71,22 @@ pub struct Protocol {
     pub folds: usize,
     pub repeats: usize,
     pub seed: u64,
+    /// Under `disjoint`: how many examples of each tag the two parts have, in place of their sizes.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub counts: Option<[Counts; 2]>,
+    /// Under `growth`: the standard deviation of the noise in each word's log frequency. `None` means 1.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub noise: Option<f64>,
+}
+
+/// A number of examples for each tag.
+pub type Counts = BTreeMap<String, usize>;
+
+/// The largest training part, in order, and what it is tested on.
+struct Division {
+    train: Part,
+    test: Part,
+    probes: Vec<(String, Part)>,
 }
 
 impl Protocol {
@@ -78,6 +101,8 @@ impl Protocol {
             folds: 10,
             repeats: 1,
             seed,
+            counts: None,
+            noise: None,
         }
     }
 
@@ -90,25 +115,64 @@ impl Protocol {
     /// with the smaller ones.
     pub fn draw(&self, source: &Source, draw: usize) -> Result<Vec<Split>> {
         self.check()?;
-        let (train, test) = match source {
-            Source::Listed(data) => self.divide(data, draw)?,
+        let has_sizes = self.test_size.is_some() || !self.train_sizes.is_empty();
+        if self.counts.is_some()
+            && (has_sizes || self.sampling != Sampling::Disjoint || matches!(source, Source::Generated(_)))
+        {
+            return Err(Error::Request(
+                "counts by tag need listed data and disjoint sampling, and take the place of sizes"
+                    .to_owned(),
+            ));
+        }
+        let Division { train, test, probes } = match source {
+            Source::Listed(data) => self.divide(data, draw, |_| true)?,
+            Source::Generated(_) if self.sampling == Sampling::Growth => {
+                return Err(Error::Request(
+                    "a growing vocabulary needs listed words with frequencies".to_owned(),
+                ));
+            }
             Source::Generated(grammar) => generated::divide(self, grammar, draw)?,
         };
-        let sizes = if self.train_sizes.is_empty() { &[train.len()][..] } else { &self.train_sizes };
-        sizes
-            .iter()
-            .map(|&size| {
-                if size > train.len() || size == 0 {
-                    return Err(self.too_few(size.max(1), test.len(), train.len() + test.len()));
+        let counts_sentences = matches!(source, Source::Generated(grammar) if grammar.labels_words());
+        let first = |&size: &usize| {
+            let part = match counts_sentences {
+                false => (size <= train.len()).then(|| train.first(size)),
+                // Repeated sentences form one group.
+                true if self.sampling == Sampling::Pac && self.train_sizes.last() == Some(&size) => {
+                    Some(train.clone())
                 }
-                let given = Part::new(train.data(), train.data().dev_rows().map(|row| row as u32).collect());
-                let (train, dev) = match self.dev_share {
-                    Some(share) => self.cut_validation(&train.first(size), share, draw)?,
-                    None => (train.first(size), given),
-                };
-                Ok(Split { train, dev, test: test.clone() })
+                true => train.first_groups(size),
+            };
+            part.ok_or_else(|| self.too_few(size, test.len(), train.len() + test.len()))
+        };
+        let parts = match &self.train_sizes[..] {
+            [] if train.is_empty() => return Err(self.too_few(1, test.len(), test.len())),
+            [] if self.sampling == Sampling::Growth => {
+                let stages = (1..).flat_map(|power| [1, 2, 5].map(|digit| digit * 10usize.pow(power)));
+                stages
+                    .take_while(|&size| size < train.len())
+                    .chain([train.len()])
+                    .map(|size| train.first(size))
+                    .collect()
+            }
+            [] => vec![train.clone()],
+            sizes => sizes.iter().map(first).collect::<Result<_>>()?,
+        };
+        let split = |train: Part| {
+            let given = Part::new(train.data(), train.data().dev_rows().map(|row| row as u32).collect());
+            let (train, dev) = match self.dev_share {
+                Some(share) => self.cut_validation(&train, share, draw)?,
+                None => (train, given),
+            };
+            Ok(Split {
+                train,
+                dev,
+                test: test.clone(),
+                probes: probes.clone(),
+                is_growing: self.sampling == Sampling::Growth,
             })
-            .collect()
+        };
+        parts.into_iter().map(split).collect()
     }
 
     /// Divides a training part into a smaller one and a validation part, by group.
@@ -135,6 +199,11 @@ impl Protocol {
             "--folds must be at least 2".to_owned()
         } else if self.sampling == Sampling::Kfold && self.test_size.is_some() {
             "the folds decide the test size under kfold; drop --test-size or set --folds".to_owned()
+        } else if self
+            .noise
+            .is_some_and(|noise| self.sampling != Sampling::Growth || !(0.0..=100.0).contains(&noise))
+        {
+            "--noise needs --sampling growth, and lies between 0 and 100".to_owned()
         } else if self.dev_share.is_some_and(|share| !(share > 0.0 && share < 1.0)) {
             "--dev-share must lie between 0 and 1, such as 0.1".to_owned()
         } else {
@@ -147,8 +216,7 @@ impl Protocol {
         generator(purpose, &[self.seed, draw as u64])
     }
 
-    /// The largest training part, in order, and the test part.
-    fn divide(&self, data: &Arc<Dataset>, draw: usize) -> Result<(Part, Part)> {
+    fn divide(&self, data: &Arc<Dataset>, draw: usize, may_train: impl Fn(&u32) -> bool) -> Result<Division> {
         let pool: Vec<u32> = (0..data.test_rows().end as u32).collect();
         let (mut train, test) = match self.sampling {
             Sampling::Disjoint => self.disjoint(data, &pool, draw)?,
@@ -157,15 +225,17 @@ impl Protocol {
             Sampling::Kfold => self.fold(data, &pool, draw)?,
             Sampling::Pac => self.pac(data, &pool, draw)?,
             Sampling::Frequency => self.by_frequency(data, &pool, draw)?,
+            Sampling::Growth => self.growing(data, &pool, draw)?,
         };
+        train.retain(may_train);
         if matches!(self.sampling, Sampling::Disjoint | Sampling::Fixed | Sampling::Kfold) {
             self.shuffle_training(&mut train, draw);
         }
-        Ok((Part::new(data, train), Part::new(data, test)))
+        Ok(Division { train: Part::new(data, train), test: Part::new(data, test), probes: Vec::new() })
     }
 
     /// Under `fixed`, every repeat keeps the same examples at each size, and only reorders them.
-    fn shuffle_training(&self, train: &mut [u32], draw: usize) {
+    fn shuffle_training<T>(&self, train: &mut [T], draw: usize) {
         if self.sampling != Sampling::Fixed {
             return train.shuffle(&mut self.generator("order", draw));
         }
@@ -182,6 +252,10 @@ impl Protocol {
     fn disjoint(&self, data: &Dataset, pool: &[u32], draw: usize) -> Result<(Vec<u32>, Vec<u32>)> {
         let mut groups = self.groups(data, pool, 2)?;
         groups.shuffle(&mut self.generator("disjoint", draw));
+        if let Some([train, test]) = &self.counts {
+            let test = groups.take_counts(data, test)?;
+            return Ok((groups.take_counts(data, train)?, test));
+        }
         let test = self.take_test(&mut groups, pool.len())?;
         Ok((groups.into_rows(), test))
     }
@@ -250,6 +324,23 @@ impl Protocol {
             return Err(self.too_few(*self.train_sizes.last().unwrap_or(&train.len()), 1, pool.len()));
         }
         Ok((train, test))
+    }
+
+    fn growing(&self, data: &Dataset, pool: &[u32], draw: usize) -> Result<(Vec<u32>, Vec<u32>)> {
+        let frequency = |row: u32| data.examples()[row as usize].frequency;
+        if pool.iter().all(|&row| frequency(row) == frequency(0)) {
+            return Err(Error::Request("a growing vocabulary needs data with a frequency column".to_owned()));
+        }
+        let (train, test) = self.disjoint(data, pool, draw)?;
+        let (mut random, noise) = (self.generator("growth", draw), self.noise.unwrap_or(1.0));
+        let mut heard = |row| {
+            (
+                frequency(row).max(1e-100).ln() + noise * random.sample::<f64, _>(rand_distr::StandardNormal),
+                row,
+            )
+        };
+        let by_hearing = train.into_iter().map(&mut heard).sorted_by(|a, b| b.0.total_cmp(&a.0));
+        Ok((by_hearing.map(|(_, row)| row).collect(), test))
     }
 
     fn groups(&self, data: &Dataset, pool: &[u32], needed: usize) -> Result<Groups> {

@@ -4,7 +4,7 @@ use itertools::Itertools;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{Answer, Input, Symbol};
+use crate::{Answer, Input, Lexicon, Symbol, english};
 
 /// Declares an enum whose variants users type by name, in flags and in files.
 macro_rules! named_enum {
@@ -34,7 +34,7 @@ pub(crate) use named_enum;
 
 named_enum! {
     /// The kind of a data set. It decides how files are read and which presets apply.
-    pub enum Kind { Inflection, Table, Text, Attachment, Sentences }
+    pub enum Kind { Inflection, Table, Text, Attachment, Sentences, Comprehension, Clauses }
 }
 
 named_enum! {
@@ -81,7 +81,7 @@ impl Column {
 }
 
 /// What was settled when the training file was read. Test files and `predict` follow it.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Schema {
     pub kind: Kind,
     pub segments: Segments,
@@ -89,12 +89,18 @@ pub struct Schema {
     /// Whether the symbols are English phonemes in the code of the past-tense task.
     #[serde(default)]
     pub phonemes: bool,
+    /// Whether a sentence's final punctuation is dropped when it is read, as it was from the training data.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub unpunctuated: bool,
+    /// What is known of the words or segments, apart from the examples.
+    #[serde(default, skip_serializing_if = "Lexicon::is_empty")]
+    pub lexicon: Lexicon,
 }
 
 impl Schema {
     pub fn new(kind: Kind, columns: Vec<Column>) -> Self {
         let segments = if kind == Kind::Inflection { Segments::Letters } else { Segments::Spaces };
-        Self { kind, segments, columns, phonemes: false }
+        Self { kind, segments, columns, phonemes: false, unpunctuated: false, lexicon: Lexicon::default() }
     }
 
     /// The names of the target columns. There are none where an answer is a form or a sentence.
@@ -104,7 +110,7 @@ impl Schema {
 
     /// Whether an answer is a string of any length, and not a fixed set of labels.
     pub fn answers_are_strings(&self) -> bool {
-        matches!(self.kind, Kind::Inflection | Kind::Sentences)
+        matches!(self.kind, Kind::Inflection | Kind::Sentences | Kind::Comprehension)
     }
 
     fn separator(&self) -> &'static str {
@@ -115,15 +121,29 @@ impl Schema {
         }
     }
 
-    /// An answer as people write it. Several labels are separated by tabs.
+    /// The same as [`Self::write_answer`], but for people alone: the phoneme code becomes IPA.
+    pub fn show(&self, symbols: &[Symbol]) -> String {
+        if !self.phonemes {
+            return self.write_answer(symbols);
+        }
+        symbols.iter().map(|symbol| english::to_ipa(&symbol.to_string()).to_owned()).collect()
+    }
+
+    /// The same for an input.
+    pub fn show_input(&self, input: &Input) -> String {
+        if self.phonemes { self.show(&input.symbols().collect_vec()) } else { self.write_input(input) }
+    }
+
+    /// An answer as files and programs have it. Several labels are separated by tabs.
     pub fn write_answer(&self, answer: &[Symbol]) -> String {
-        answer.iter().join(self.separator())
+        join(answer.iter().copied(), self.separator())
     }
 
     /// The inverse of [`Self::write_answer`].
     pub fn read_answer(&self, text: &str) -> Answer {
         let text = crate::read::normalise(text);
         match self.separator() {
+            "" if self.phonemes => english::read_phonemes(&text).into(),
             "" => text.chars().map(|letter| Symbol::new(letter.encode_utf8(&mut [0; 4]))).collect(),
             " " => text.split_whitespace().map(Symbol::new).collect(),
             tab => text.split(tab).map(|label| Symbol::new(label.trim())).collect(),
@@ -133,8 +153,8 @@ impl Schema {
     /// An input without its features: a lemma, a sentence or a row's values.
     pub fn write_fillers(&self, input: &Input) -> String {
         match self.kind {
-            Kind::Inflection => input.symbols().join(self.separator()),
-            Kind::Text | Kind::Attachment => input.symbols().join(" "),
+            Kind::Inflection => join(input.symbols(), self.separator()),
+            Kind::Text | Kind::Attachment | Kind::Comprehension | Kind::Clauses => join(input.symbols(), " "),
             Kind::Table => input.bindings.iter().map(|binding| binding.filler()).join(", "),
             Kind::Sentences => input
                 .bindings
@@ -147,7 +167,7 @@ impl Schema {
         }
     }
 
-    /// A whole input on one line, for people to read.
+    /// A whole input on one line.
     pub fn write_input(&self, input: &Input) -> String {
         let fillers = self.write_fillers(input);
         match self.kind {
@@ -157,4 +177,9 @@ impl Schema {
             _ => fillers,
         }
     }
+}
+
+/// Without the formatting machinery, which would be most of the time of writing a file.
+fn join(symbols: impl Iterator<Item = Symbol>, separator: &str) -> String {
+    Itertools::intersperse(symbols.map(|symbol| -> &str { symbol.shown() }), separator).collect()
 }

@@ -2,6 +2,9 @@
 
 use std::sync::Arc;
 
+use itertools::Itertools;
+use rustc_hash::FxHashSet;
+
 use crate::{Dataset, Example, Schema};
 
 /// Some rows of a data set, in order. A row may occur more than once.
@@ -33,15 +36,24 @@ impl Part {
         Self::new(&self.data, self.rows[..count.min(self.len())].to_vec())
     }
 
+    /// The examples of the first `count` groups; `None` if there are fewer.
+    pub(crate) fn first_groups(&self, count: usize) -> Option<Self> {
+        let kept: FxHashSet<_> = self.iter().map(|example| example.group).unique().take(count).collect();
+        let rows = self.rows.iter().zip(self.iter()).filter(|(_, example)| kept.contains(&example.group));
+        (kept.len() == count).then(|| Self::new(&self.data, rows.map(|(&row, _)| row).collect()))
+    }
+
     pub fn schema(&self) -> &Schema {
         &self.data.schema
     }
 
-    pub(crate) fn data(&self) -> &Arc<Dataset> {
+    /// The whole data set, of which this is a part.
+    pub fn data(&self) -> &Arc<Dataset> {
         &self.data
     }
 
-    pub(crate) fn rows(&self) -> &[u32] {
+    /// Each example's place in [`Self::data`].
+    pub fn rows(&self) -> &[u32] {
         &self.rows
     }
 
@@ -57,6 +69,10 @@ pub struct Split {
     /// Validation examples, which a learner may use to make choices. Often empty.
     pub dev: Part,
     pub test: Part,
+    /// Further tests, by name, each of one kind of generalisation.
+    pub probes: Vec<(String, Part)>,
+    /// Whether training is a stage of a growing vocabulary.
+    pub is_growing: bool,
 }
 
 impl Split {
@@ -66,6 +82,21 @@ impl Split {
         let mut train = self.train.digests();
         train.sort_unstable();
         hash_lists(&[train, self.dev.digests(), self.test.digests()])
+    }
+
+    /// Identifies what else a result may depend on: probes, lexicon, wugs and growth. Empty without them.
+    pub fn background_hash(&self) -> String {
+        let (lexicon, wugs) = (&self.train.schema().lexicon, &self.train.data.wugs);
+        if self.probes.is_empty() && lexicon.is_empty() && wugs.is_empty() && !self.is_growing {
+            return String::new();
+        }
+        let probes =
+            self.probes.iter().map(|(name, part)| format!("{name} {}", hash_lists(&[part.digests()])));
+        let words = lexicon.iter().map(|(word, classes)| format!("{word}\t{}", classes.iter().format("\t")));
+        let wugs = wugs.iter().map(|wug| format!("{:?} {:?}", wug.input, wug.form));
+        let growth = self.is_growing.then(|| "growth".to_owned());
+        blake3::hash(probes.chain(words).chain(wugs).chain(growth).join("\n").as_bytes()).to_hex()[..16]
+            .to_owned()
     }
 
     /// Identifies the order of the training examples, on which an online learner depends.

@@ -34,6 +34,7 @@ impl Symbol {
     }
 
     /// The role of the symbol at `index` in a sequence: `1`, `2` and so on.
+    #[inline]
     pub fn position(index: usize) -> Self {
         Self::numeral(index as isize + 1)
     }
@@ -43,6 +44,7 @@ impl Symbol {
         Self::numeral(-(index as isize) - 1)
     }
 
+    #[inline]
     fn numeral(number: isize) -> Self {
         const KEPT: isize = 64;
         static SMALL: LazyLock<Vec<Symbol>> =
@@ -50,8 +52,26 @@ impl Symbol {
         SMALL.get((number + KEPT) as usize).copied().unwrap_or_else(|| Self::new(&number.to_string()))
     }
 
+    /// Whether it has a letter or a digit, and so is no punctuation mark.
+    pub fn is_word(self) -> bool {
+        self.name().contains(char::is_alphanumeric)
+    }
+
+    /// A small number for indexing a table. It differs between processes, so nothing may be ordered by it.
+    #[inline]
+    pub fn index(self) -> usize {
+        self.0 as usize
+    }
+
+    #[inline]
     pub fn name(self) -> &'static str {
         NAMES[self.0 as usize]
+    }
+
+    /// The name, or `$` for the blank, as Ling and his colleagues write it.
+    #[inline]
+    pub fn shown(self) -> &'static str {
+        if self == Self::BLANK { "$" } else { self.name() }
     }
 }
 
@@ -73,10 +93,9 @@ impl PartialOrd for Symbol {
     }
 }
 
-/// Shows the blank as `$`, as Ling and his colleagues do.
 impl fmt::Display for Symbol {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        formatter.pad(if *self == Self::BLANK { "$" } else { self.name() })
+        formatter.pad(self.shown())
     }
 }
 
@@ -94,6 +113,18 @@ impl Serialize for Symbol {
 
 impl<'de> Deserialize<'de> for Symbol {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        String::deserialize(deserializer).map(|name| Self::new(&name))
+        struct Name;
+        impl serde::de::Visitor<'_> for Name {
+            type Value = Symbol;
+
+            fn expecting(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+                formatter.write_str("a string")
+            }
+
+            fn visit_str<E>(self, name: &str) -> Result<Symbol, E> {
+                Ok(Symbol::new(name))
+            }
+        }
+        deserializer.deserialize_str(Name)
     }
 }

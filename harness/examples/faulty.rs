@@ -3,6 +3,7 @@
 //! `faulty:how=...` is a registered learner. `faulty external HOW` is an external one, which
 //! otherwise answers with the first training answer, and copies its requests to `requests.jsonl`.
 
+use std::hint::black_box;
 use std::io::Write;
 
 use serde_json::{Value, json};
@@ -24,12 +25,32 @@ fn hang() -> ! {
     }
 }
 
+fn recurse(depth: u64) -> u64 {
+    if black_box(depth) == u64::MAX { 0 } else { black_box(recurse(depth + 1)) + 1 }
+}
+
+/// Takes 400 MB, and keeps it.
+fn hoard() -> ! {
+    let _held = black_box(vec![1u8; 400 << 20]);
+    hang()
+}
+
+/// A reply with one field gone wrong, as the seed chooses.
+fn garble(mut reply: Value, seed: u64) -> Value {
+    let names = ["protocol", "family", "abilities", "files", "cpu_s", "answers", "error", "unsupported"];
+    let values = json!([null, -1, 1e308, "", "\u{1b}[2J\n", [], [null], [[1]], ["no such file"], { "a": 1 }]);
+    reply[names[seed as usize % names.len()]] = values[seed as usize / names.len() % 10].clone();
+    reply
+}
+
 impl Learner for Faulty {
     fn fit(&self, train: &TrainSet, context: &mut FitContext) -> Result<Box<dyn Model>> {
         match self.how.as_str() {
             "panic" => panic!("on purpose"),
             "abort" => std::process::abort(),
             "hang" => hang(),
+            "overflow" => _ = recurse(0),
+            "hoard" => hoard(),
             "skip" => return Err(Unsupported::error("not this data")),
             "print" => print!("noise without a line end"),
             "sometimes" if train.targets[0][0].name() == "N" => panic!("on purpose"),
@@ -40,7 +61,7 @@ impl Learner for Faulty {
 }
 
 fn external(how: &str) -> Result<()> {
-    let mut answer = Value::Null;
+    let (mut answer, mut garbling) = (Value::Null, None);
     for line in std::io::stdin().lines() {
         let line = line? + "\n";
         std::fs::File::options()
@@ -66,7 +87,8 @@ fn external(how: &str) -> Result<()> {
                 json!({ "answers": vec![&answer; request["inputs"].as_array().map_or(0, Vec::len) - usize::from(how == "few")] })
             }
         };
-        println!("{reply}");
+        garbling = garbling.or(request["options"]["garble"].as_u64());
+        println!("{}", garbling.into_iter().fold(reply, garble));
     }
     Ok(())
 }

@@ -7,7 +7,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use wugbench_datasets::english::AnswerType;
 use wugbench_datasets::{Generator, Overlap, Representation, Split, generator};
-use wugbench_learners::{Family, Options};
+use wugbench_learners::{Activity, Damage, Family, Lesion, Options};
 
 /// All that a cell's result depends on, apart from code.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -26,6 +26,12 @@ pub struct Key {
     /// Whether the cell keeps its model's explanation.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub explains: bool,
+    /// The lesions to try on the fitted model.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub lesions: Vec<Lesion>,
+    /// The hash of the split's probes, lexicon and wugs, if it has any.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub background: String,
 }
 
 impl Key {
@@ -42,6 +48,8 @@ impl Key {
             repeat: 0,
             refit: 0,
             explains: false,
+            lesions: Vec::new(),
+            background: split.background_hash(),
         }
     }
 
@@ -49,8 +57,12 @@ impl Key {
         serde_json::to_string(self).expect("a key is JSON")
     }
 
+    /// Looking at a model in more ways does not change it.
     pub fn generator(&self) -> Generator {
-        generator(&Self { explains: false, ..self.clone() }.text(), &[])
+        generator(
+            &Self { explains: false, lesions: Vec::new(), background: String::new(), ..self.clone() }.text(),
+            &[],
+        )
     }
 
     /// The name of the cell's file. With the code's fingerprint in it, edited code meets no old cell.
@@ -92,7 +104,7 @@ pub struct Subset {
 }
 
 /// A model between two epochs. Its accuracies are on at most the first 300 examples of each part.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Checkpoint {
     pub epoch: usize,
     pub loss: f64,
@@ -101,6 +113,51 @@ pub struct Checkpoint {
     /// On English phonemes: the share of the irregular training verbs that get the regular suffix.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub overregularised: Option<f64>,
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub probes: BTreeMap<String, f64>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct ClassScore {
+    /// Absent if the class was never the answer.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub precision: Option<f64>,
+    pub recall: f64,
+    pub f1: f64,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct OutputScore {
+    pub accuracy: f64,
+    /// The accuracy of always giving its commonest training value.
+    pub majority: f64,
+}
+
+/// A model after a lesion: means over ten such lesions, on at most the first 500 test examples.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Lesioned {
+    #[serde(flatten)]
+    pub lesion: Lesion,
+    pub accuracy: f64,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub output_accuracy: Option<f64>,
+    /// The share of answers in which two of the target's words are swapped.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub misordered: Option<f64>,
+    /// For each class of the lexicon, the share of the target's words that the answer lacks.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub lost: BTreeMap<String, f64>,
+}
+
+impl Lesioned {
+    /// The pathway and the kind of damage.
+    pub fn site(&self) -> String {
+        format!(
+            "{}, {}",
+            self.lesion.pathway,
+            if self.lesion.damage == Damage::Zero { "zeroed" } else { "random" }
+        )
+    }
 }
 
 /// In seconds.
@@ -138,7 +195,7 @@ pub struct Scores {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub edit_distance: Option<f64>,
     pub by_tag: BTreeMap<String, Subset>,
-    /// The same on the training examples, where answers are strings.
+    /// The same on the training examples, except in a table.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub train_by_tag: BTreeMap<String, Subset>,
     /// By what training showed: `item_seen`, `item_unseen`, and the same for `group` and `tagset`.
@@ -146,6 +203,30 @@ pub struct Scores {
     /// On English phonemes: for each tag, the number of test answers of each type. A row has their sums.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub answer_types: BTreeMap<String, BTreeMap<AnswerType, usize>>,
+    /// Where answers are labels. With several target columns, a class is `column=label`.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub by_class: BTreeMap<String, ClassScore>,
+    /// With several target columns: each of them, and each `group` of those named `group/...`.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub by_output: BTreeMap<String, OutputScore>,
+    /// The split's further tests. Absent for imported predictions.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub probes: BTreeMap<String, Subset>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub lesions: Vec<Lesioned>,
+    /// Under `growth`: the share of irregular words that get a regular form, among those `known` from
+    /// training and the `new` ones of the test part.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub overregularised: BTreeMap<String, f64>,
+}
+
+/// A model on the candidate forms of a wug test, in the order of its file.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct WugAnswers {
+    /// Empty if the model gives no scores.
+    pub scores: Vec<f64>,
+    /// The candidates that are the model's own answer, by number from 0.
+    pub produced: Vec<usize>,
 }
 
 /// What came of a cell, but for the predictions themselves.
@@ -177,6 +258,11 @@ pub struct Outcome {
     /// Under `explain` and on a short test: each input, its tags, and the model's answer.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub answers: Vec<[String; 3]>,
+    /// Under `explain`, the role units along one test answer.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub activity: Option<Activity>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub wugs: Option<WugAnswers>,
     /// The family that an external learner claims.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub claimed_family: Option<Family>,
@@ -222,6 +308,9 @@ pub struct Cell {
     pub outcome: Outcome,
     /// One answer for each test example, as people write it.
     pub predictions: Vec<String>,
+    /// The same for each probe.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub probe_predictions: BTreeMap<String, Vec<String>>,
     /// The files that an external learner says it is made of, with their hashes.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub made_of: BTreeMap<PathBuf, String>,
@@ -229,7 +318,14 @@ pub struct Cell {
 
 impl Cell {
     pub(crate) fn new(key: &Key, outcome: Outcome, predictions: Vec<String>) -> Self {
-        Self { format: crate::FORMAT, key: key.clone(), outcome, predictions, made_of: BTreeMap::new() }
+        Self {
+            format: crate::FORMAT,
+            key: key.clone(),
+            outcome,
+            predictions,
+            probe_predictions: BTreeMap::new(),
+            made_of: BTreeMap::new(),
+        }
     }
 
     pub(crate) fn without_result(key: &Key, status: Status, reason: String) -> Self {
@@ -238,15 +334,6 @@ impl Cell {
 
     pub(crate) fn hash_predictions(predictions: &[String]) -> String {
         crate::short_hash(predictions.join("\n").as_bytes())
-    }
-
-    /// Whether the predictions, the hits and the accuracy belong together.
-    pub(crate) fn is_intact(&self) -> bool {
-        let (outcome, count) = (&self.outcome, self.predictions.len());
-        let accuracy = outcome.hits(count).filter(|&hit| hit).count() as f64 / count as f64;
-        outcome.status != Status::Ok
-            || (Self::hash_predictions(&self.predictions) == outcome.predictions_hash
-                && outcome.scores.test_accuracy == Some(accuracy))
     }
 }
 

@@ -35,16 +35,17 @@ fn split_outside_brackets(text: &str, separator: char) -> impl Iterator<Item = &
 }
 
 /// JSON where the text is JSON, and otherwise the text itself.
+fn parse_scalar(text: &str) -> Value {
+    // People also write `.5`.
+    let number = || text.parse().ok().and_then(serde_json::Number::from_f64).map(Value::Number);
+    serde_json::from_str(text).ok().or_else(number).unwrap_or_else(|| text.into())
+}
+
+/// The same, or a list of such.
 fn parse_value(text: &str) -> Value {
-    match (serde_json::from_str(text), text.strip_prefix('[').and_then(|text| text.strip_suffix(']'))) {
-        (Ok(value), _) => value,
-        (Err(_), Some(list)) => split_outside_brackets(list, ',').map(parse_value).collect(),
-        // People also write `.5`.
-        (Err(_), None) => text
-            .parse()
-            .ok()
-            .and_then(serde_json::Number::from_f64)
-            .map_or_else(|| text.into(), Value::Number),
+    match (parse_scalar(text), text.strip_prefix('[').and_then(|text| text.strip_suffix(']'))) {
+        (Value::String(_), Some(list)) => split_outside_brackets(list, ',').map(parse_scalar).collect(),
+        (value, _) => value,
     }
 }
 
@@ -139,5 +140,40 @@ impl<'de> Deserialize<'de> for Contender {
             _ => Err(anyhow::anyhow!("a learner is a string or a table")),
         }
         .map_err(D::Error::custom)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use rand::RngExt;
+    use rand::seq::IndexedRandom;
+    use wugbench_datasets::{Kind, generator};
+
+    use super::*;
+
+    #[test]
+    fn any_text_is_a_lineup_or_an_error() {
+        let tokens =
+            r#":m= :m= :prune= :label= :tune= , ,spa : = [ ] [1,2] " 1 2 .5 -1 1e999 true null {} é \"#;
+        let (tokens, registry) = (tokens.split(' ').collect_vec(), wugbench_learners::Registry::built_in());
+        let (mut random, mut accepted) = (generator("options", &[]), 0);
+        for _ in 0..20_000 {
+            let length = random.random_range(1..7);
+            let text = format!("spa{}", (0..length).filter_map(|_| tokens.choose(&mut random)).join(""));
+            for contender in Contender::parse_list(&text).unwrap_or_default() {
+                for options in contender.variants().unwrap_or_default() {
+                    let resolved =
+                        registry.get(&contender.name).and_then(|entry| entry.resolve(Kind::Table, &options));
+                    if resolved.is_ok() && contender.label.is_none() {
+                        let again: Contender = contender.label(&options).parse().unwrap();
+                        assert_eq!(again.options, options, "{text}");
+                        accepted += 1;
+                    }
+                }
+            }
+        }
+        assert!(accepted > 100);
+        let nested = format!("spa:m={}{}", "[".repeat(1_000_000), "]".repeat(1_000_000));
+        assert_eq!(nested.parse::<Contender>().unwrap().variants().unwrap().len(), 1);
     }
 }

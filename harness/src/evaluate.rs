@@ -3,15 +3,17 @@
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use anyhow::{Context, Result, anyhow, ensure};
-use wugbench_datasets::{Answer, Input, Part, Protocol, Sampling, Split};
+use itertools::Itertools;
+use wugbench_datasets::{Answer, Input, Kind, Part, Protocol, Regularity, Sampling, Split, generator};
 use wugbench_learners::{
     Epoch, Examples, Explain, FitContext, Format, Learner, Model, Options, TrainSet, Unsupported, represented,
 };
 
-use crate::cell::{Cell, Checkpoint, Key, Status, Timing, Trial};
+use crate::cell::{Cell, Checkpoint, Key, Status, Timing, Trial, WugAnswers};
 use crate::clock::Stopwatch;
 use crate::external::TimedOut;
-use crate::scoring::{accuracy, by_tag, items, overregularised, score};
+use crate::scoring::{accuracy, after_lesion, by_tag, items, overregularised, score, subset};
+use crate::statistics::mean;
 
 /// The examples of each part that a training curve is scored on.
 const CURVE_EXAMPLES: usize = 300;
@@ -19,6 +21,8 @@ const CURVE_EXAMPLES: usize = 300;
 const CURVE_SPACING: f64 = 1.4;
 /// Under `explain`, a test up to this size is listed in place of the model's explanation.
 const MOST_LISTED_ANSWERS: usize = 100;
+/// The role units are traced along the longest of the first so many right answers.
+const TRACE_CANDIDATES: usize = 20;
 /// The share of training that `tune` validates on, if the split has no validation part.
 const TUNING_SHARE: f64 = 0.2;
 
@@ -100,24 +104,19 @@ impl Evaluation<'_> {
         })?;
         let answers = predicting.time(|| predict(&*model, &Examples::new(self.split.test.iter()).inputs))?;
         let train_hits = hits(&*model, &train.inputs, &train.targets)?;
-        let request = Explain { format: Format::Text, schema: &train.schema, inputs: &[] };
-        let is_short = answers.len() <= MOST_LISTED_ANSWERS;
-        let explanation = (self.key.explains && !is_short).then(|| model.explain(&request).ok()).flatten();
-        drop((train, model));
+        drop(train);
 
         let fitting = fitting.without(observing).without(self.startup);
         let mut cell = score(self.key, self.split, &answers);
+        self.probe(&*model, &mut cell)?;
+        if self.key.explains {
+            self.explain(&*model, &mut cell);
+        }
         let outcome = &mut cell.outcome;
         (outcome.scores.train_accuracy, outcome.curve, outcome.tuning) =
             (Some(accuracy(&train_hits)), curve, tuning);
-        if self.split.train.schema().answers_are_strings() {
+        if self.split.train.schema().kind != Kind::Table {
             outcome.scores.train_by_tag = by_tag(self.split, &self.split.train, &train_hits);
-        }
-        outcome.explanation = explanation;
-        if self.key.explains && is_short {
-            let listed = items(self.split).into_iter().zip(&cell.predictions);
-            outcome.answers =
-                listed.map(|(item, answer)| [item.input, item.tags.join(", "), answer.clone()]).collect();
         }
         outcome.timing = Some(Timing {
             fit_cpu_s: fitting.cpu_seconds(),
@@ -126,6 +125,73 @@ impl Evaluation<'_> {
             startup_s: Some(self.startup.wall_seconds()),
         });
         Ok(cell)
+    }
+
+    /// Tries the model on the split's probes and wugs, and after each lesion.
+    fn probe(&self, model: &dyn Model, cell: &mut Cell) -> Result<()> {
+        for (name, part) in &self.split.probes {
+            let examples = Examples::new(part.iter());
+            let answers = predict(model, &examples.inputs)?;
+            cell.outcome.scores.probes.insert(name.clone(), subset(&matches(&answers, &examples.targets)));
+            cell.probe_predictions.insert(
+                name.clone(),
+                answers.iter().map(|answer| part.schema().write_answer(answer)).collect(),
+            );
+        }
+        let data = self.split.train.data();
+        if !data.wugs.is_empty() {
+            let (inputs, forms): (Vec<_>, Vec<_>) =
+                data.wugs.iter().map(|wug| (wug.input.clone(), wug.form.clone())).unzip();
+            let scores = match model.score(&inputs, &forms) {
+                Err(error) if error.is::<Unsupported>() => Vec::new(),
+                scores => scores?,
+            };
+            ensure!(scores.iter().all(|score| score.is_finite()), "a score is NaN or infinite");
+            let produced =
+                matches(&predict(model, &inputs)?, &forms).into_iter().positions(|hit| hit).collect();
+            cell.outcome.wugs = Some(WugAnswers { scores, produced });
+        }
+        if self.split.is_growing && data.schema.kind == Kind::Inflection {
+            let regularity = Regularity::of(data);
+            for (name, part) in [("known", &self.split.train), ("new", &self.split.test)] {
+                let inputs =
+                    Examples::new(part.iter().filter(|word| !regularity.holds(&word.input, &word.target)))
+                        .inputs;
+                let answers = predict(model, &inputs)?;
+                let share = mean(
+                    inputs
+                        .iter()
+                        .zip(answers)
+                        .map(|(input, answer)| f64::from(regularity.holds(input, &answer))),
+                );
+                cell.outcome.scores.overregularised.extend(share.map(|share| (name.to_owned(), share)));
+            }
+        }
+        for lesion in &self.key.lesions {
+            let random = &mut generator(
+                &lesion.pathway,
+                &[self.key.seed, self.key.repeat as u64, self.key.refit as u64],
+            );
+            cell.outcome.scores.lesions.extend(after_lesion(model, lesion, &self.split.test, random)?);
+        }
+        Ok(())
+    }
+
+    fn explain(&self, model: &dyn Model, cell: &mut Cell) {
+        let (test, outcome) = (&self.split.test, &mut cell.outcome);
+        if test.len() <= MOST_LISTED_ANSWERS {
+            let listed = items(self.split).into_iter().zip(&cell.predictions);
+            outcome.answers =
+                listed.map(|(item, answer)| [item.input, item.tags.join(", "), answer.clone()]).collect();
+        } else {
+            // A network explains itself by example, and its picture does that here.
+            let right =
+                test.iter().zip(outcome.hits(test.len())).filter(|(_, hit)| *hit).take(TRACE_CANDIDATES);
+            let longest = right.map(|(example, _)| example).max_by_key(|example| example.target.len());
+            outcome.activity = longest.and_then(|example| model.activity(&example.input).ok());
+            let request = Explain { format: Format::Text, schema: test.schema(), inputs: &[] };
+            outcome.explanation = model.explain(&request).ok().filter(|_| outcome.activity.is_none());
+        }
     }
 
     fn start(&mut self, options: &Options) -> Result<Box<dyn Learner>> {
@@ -164,7 +230,18 @@ impl Evaluation<'_> {
                 .map(|part| Examples::new(part.iter().take(CURVE_EXAMPLES)));
             let on_training = predict(&*model, &train.inputs)?;
             let verbs = self.split.train.iter().filter(|_| self.split.train.schema().phonemes);
+            let on_probe = |(name, part): &(String, Part)| {
+                let examples = Examples::new(part.iter().take(CURVE_EXAMPLES));
+                anyhow::Ok((name.clone(), accuracy(&hits(&*model, &examples.inputs, &examples.targets)?)))
+            };
             curve.push(Checkpoint {
+                probes: self
+                    .split
+                    .probes
+                    .iter()
+                    .filter(|(_, part)| !part.is_empty())
+                    .map(on_probe)
+                    .try_collect()?,
                 epoch: epoch.number,
                 loss: epoch.loss,
                 train_accuracy: accuracy(&matches(&on_training, &train.targets)),

@@ -9,10 +9,11 @@ use itertools::Itertools;
 use serde::Deserialize;
 use serde::de::{self, Deserializer, IntoDeserializer};
 use wugbench_datasets::read::{self, File, LabelCase};
-use wugbench_datasets::{Decimal, Kind, Representation, Sampling, Segments, SplitBy, unknown_name};
+use wugbench_datasets::{Counts, Decimal, Kind, Representation, Sampling, Segments, SplitBy, unknown_name};
 
 use crate::contender::Contender;
 use crate::external::External;
+use crate::memory::Megabytes;
 use crate::origin::Location;
 use crate::plan::Outline;
 
@@ -21,6 +22,13 @@ const BUILT_IN: &[(&str, &str)] = &[
     ("ling1993", include_str!("../experiments/ling1993.toml")),
     ("ling1994", include_str!("../experiments/ling1994.toml")),
     ("conll2017", include_str!("../experiments/conll2017.toml")),
+    ("chang2002", include_str!("../experiments/chang2002.toml")),
+    ("claspnet", include_str!("../experiments/claspnet.toml")),
+    ("krymolowski1998", include_str!("../experiments/krymolowski1998.toml")),
+    ("hughes", include_str!("../experiments/hughes.toml")),
+    ("wugs", include_str!("../experiments/wugs.toml")),
+    ("growth", include_str!("../experiments/growth.toml")),
+    ("matrix", include_str!("../experiments/matrix.toml")),
     ("tuning", include_str!("../experiments/tuning.toml")),
 ];
 
@@ -49,7 +57,7 @@ settings! {
         #[arg(long, value_name = "NAME[,NAME]", value_delimiter = ',', conflicts_with = "data", help_heading = "Data")]
         #[serde(deserialize_with = "one_or_many")]
         task: Vec<String>,
-        /// Your own file, a folder of languages, or SET:FILE from `wugbench data list`
+        /// Your own file or .grammar, a folder of languages, or SET:FILE from `wugbench data list`
         #[arg(long, value_name = "FILE", help_heading = "Data")]
         data: Option<Location>,
         /// A test file; it implies --sampling fixed
@@ -58,7 +66,14 @@ settings! {
         /// A validation file, which every learner gets
         #[arg(long, value_name = "FILE", help_heading = "Data")]
         dev_data: Option<Location>,
-        /// inflection, table, text, attachment or sentences [default: inferred]
+        /// Background knowledge: word lists, parts of speech, or a table of phonological features
+        #[arg(long, visible_alias = "features", value_name = "FILE", help_heading = "Data")]
+        #[serde(deserialize_with = "one_or_many")]
+        lexicon: Vec<Location>,
+        /// People's ratings or productions of invented words, to correlate each learner with
+        #[arg(long, value_name = "FILE", help_heading = "Data")]
+        wugs: Option<Location>,
+        /// inflection, table, text, attachment, sentences, comprehension or clauses [default: inferred]
         #[arg(long = "as", value_name = "KIND", help_heading = "Data")]
         #[serde(rename = "as")]
         kind: Option<Kind>,
@@ -91,9 +106,12 @@ settings! {
 
 settings! {
     SplitSettings {
-        /// disjoint, pac, kfold, fixed or frequency [default: the task's own, or disjoint]
+        /// disjoint, pac, kfold, fixed, frequency or growth [default: the task's own, or disjoint]
         #[arg(long, value_name = "NAME", help_heading = "Splits")]
         sampling: Option<Sampling>,
+        /// Under growth: the standard deviation of each child's noise in log frequency [default: 1]
+        #[arg(long, value_name = "SD", help_heading = "Splits")]
+        noise: Option<f64>,
         /// What stays on one side: lemma, form, tagset or row [default: lemma]
         #[arg(long, value_name = "UNIT", help_heading = "Splits")]
         split_by: Option<SplitBy>,
@@ -104,6 +122,12 @@ settings! {
         /// [default: the task's own, or 20%]
         #[arg(long, value_name = "N", help_heading = "Splits")]
         test_size: Option<usize>,
+        /// In place of the sizes: the training examples of each tag, such as question=144,other=50
+        #[arg(long, value_name = "TAG=N[,TAG=N]", value_parser = counts, requires = "test_counts", help_heading = "Splits")]
+        train_counts: Option<Counts>,
+        /// The same for the test part
+        #[arg(long, value_name = "TAG=N[,TAG=N]", value_parser = counts, requires = "train_counts", help_heading = "Splits")]
+        test_counts: Option<Counts>,
         /// The share of each training part to cut off for validation, such as 0.1
         #[arg(long, value_name = "SHARE", help_heading = "Splits")]
         dev_share: Option<f64>,
@@ -134,9 +158,16 @@ settings! {
         /// Choose among a sweep's values on validation data, and do not report each
         #[arg(long, num_args = 0, default_missing_value = "true", help_heading = "Learners")]
         tune: Option<bool>,
+        /// Damage each fitted network that has the pathway, such as what_to_word:0.25, and score its errors
+        #[arg(long, value_name = "PATHWAY:SHARE[:random]", value_delimiter = ',', help_heading = "Learners")]
+        #[serde(deserialize_with = "one_or_many")]
+        lesions: Vec<String>,
         /// The wall time allowed to a cell [default: none, or 3600 for an external learner]
         #[arg(long, value_name = "SECONDS", help_heading = "Learners")]
         timeout: Option<f64>,
+        /// The memory allowed to a cell with its data: megabytes, or a size such as 4G [default: none]
+        #[arg(long, visible_alias = "memory", value_name = "SIZE", help_heading = "Learners")]
+        memory_limit: Option<Megabytes>,
     }
 }
 
@@ -146,7 +177,7 @@ settings! {
 pub struct Lineup(pub Vec<Contender>);
 
 impl Lineup {
-    fn parse(text: &str) -> Result<Self> {
+    pub fn parse(text: &str) -> Result<Self> {
         Contender::parse_list(text).map(Self)
     }
 }
@@ -155,6 +186,14 @@ impl From<Contender> for Lineup {
     fn from(contender: Contender) -> Self {
         Self(vec![contender])
     }
+}
+
+fn counts(text: &str) -> Result<Counts> {
+    let count = |part: &str| {
+        part.rsplit_once('=')
+            .and_then(|(tag, count)| Some((tag.trim().to_owned(), count.trim().parse().ok()?)))
+    };
+    text.split(',').map(count).collect::<Option<_>>().context("expected counts such as question=144,other=50")
 }
 
 fn one_or_many<'de, D: Deserializer<'de>, T: Deserialize<'de>>(deserializer: D) -> Result<Vec<T>, D::Error> {
@@ -185,6 +224,9 @@ pub struct Settings {
     /// What the report calls the study, if not after its task or file.
     #[arg(skip)]
     pub name: Option<String>,
+    /// Whether what needs a named set that is not on this machine is left out, and is no error.
+    #[arg(skip)]
+    pub optional: bool,
     #[command(flatten)]
     pub data: DataSettings,
     #[command(flatten)]
@@ -210,23 +252,45 @@ impl Settings {
                 _ => splits.folds = self.splits.folds,
             }
         }
-        Self { name: self.name.clone(), data, splits, learners: self.learners.or(&other.learners) }
+        if !self.splits.train_size.is_empty() || self.splits.test_size.is_some() {
+            (splits.train_counts, splits.test_counts) =
+                (self.splits.train_counts.clone(), self.splits.test_counts.clone());
+        }
+        Self {
+            name: self.name.clone(),
+            optional: self.optional || other.optional,
+            data,
+            splits,
+            learners: self.learners.or(&other.learners),
+        }
     }
 
     /// Reads a table of settings. `also` are the other keys that it may have.
     fn from_table(table: &toml::Table, also: &[&str], folder: &Path) -> Result<Self> {
-        let keys = [DataSettings::KEYS, SplitSettings::KEYS, LearnerSettings::KEYS, also].concat();
+        let keys =
+            [DataSettings::KEYS, SplitSettings::KEYS, LearnerSettings::KEYS, &["optional"], also].concat();
         let keys = keys.into_iter().map(|key| if key == "kind" { "as" } else { key }).collect_vec();
         if let Some(key) = table.keys().find(|key| !keys.contains(&key.as_str())) {
             return Err(unknown_name("key", key, keys).into());
         }
         let mut data: DataSettings = table.clone().try_into()?;
         ensure!(data.task.is_empty() || data.data.is_none(), "give `task` or `data`, not both");
-        for location in [&mut data.data, &mut data.test_data, &mut data.dev_data].into_iter().flatten() {
+        for location in [&mut data.data, &mut data.test_data, &mut data.dev_data, &mut data.wugs]
+            .into_iter()
+            .flatten()
+            .chain(&mut data.lexicon)
+        {
             *location = location.within(folder);
         }
         let name = table.get("name").map(|name| name.clone().try_into()).transpose()?;
-        Ok(Self { name, data, splits: table.clone().try_into()?, learners: table.clone().try_into()? })
+        let optional = table.get("optional").map_or(Ok(false), |optional| optional.clone().try_into())?;
+        Ok(Self {
+            name,
+            optional,
+            data,
+            splits: table.clone().try_into()?,
+            learners: table.clone().try_into()?,
+        })
     }
 }
 
@@ -349,11 +413,8 @@ impl Experiment {
             let chosen = own.iter().filter(is_chosen).map(|study| apply(&flags, study)).collect_vec();
             studies.extend(if chosen.is_empty() { vec![apply(&flags, &self.shared)] } else { chosen });
         }
-        if let Some(stage) = self
-            .outline
-            .stages
-            .iter()
-            .find(|stage| own.iter().all(|study| study.name.as_ref() != Some(stage)))
+        if let Some(stage) =
+            self.outline.studies().find(|stage| own.iter().all(|study| study.name.as_ref() != Some(stage)))
         {
             return Err(
                 unknown_name("study", stage, own.iter().filter_map(|study| study.name.as_ref())).into()

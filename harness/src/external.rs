@@ -14,7 +14,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 use serde_json::{Value, json};
-use wugbench_datasets::{Answer, Filler, Input, Schema};
+use wugbench_datasets::{Answer, Feature, Filler, Input, Schema};
 use wugbench_learners::{
     Candidate, Explain, Family, FitContext, Learner, Model, Options, TrainSet, Unsupported, pack, unpack,
 };
@@ -123,7 +123,8 @@ impl Program {
             }
             Ok(reply)
         })?;
-        let reported = self.field::<Option<f64>>(&reply, "cpu_s")?.filter(|seconds| *seconds >= 0.0);
+        let reported =
+            self.field::<Option<f64>>(&reply, "cpu_s")?.filter(|seconds| (0.0..1e9).contains(seconds));
         clock::charge_child(reported.unwrap_or(waiting.wall), whole);
         if let Some(reason) = self.field::<Option<String>>(&reply, "unsupported")? {
             return Err(Unsupported::error(reason));
@@ -209,8 +210,12 @@ struct Running(Arc<Program>);
 impl Running {
     fn teach(&self, schema: &Schema, lesson: Lesson) -> Result<Fitted> {
         let Lesson { seed, train, validation } = &lesson;
+        let weights =
+            |classes: &[Feature]| classes.iter().map(|class| (class.name, class.weight)).collect_vec();
+        let lexicon: BTreeMap<_, _> =
+            schema.lexicon.iter().map(|(word, classes)| (word, weights(classes))).collect();
         self.0.ask(|| Request {
-            fields: json!({ "op": "fit", "seed": seed, "kind": schema.kind, "targets": schema.targets().collect_vec() }),
+            fields: json!({ "op": "fit", "seed": seed, "kind": schema.kind, "targets": schema.targets().collect_vec(), "lexicon": lexicon }),
             lists: [("train", train), ("validation", validation)].map(|(name, part)| (name, items(schema, &part.0, &part.1))).into(),
         })?;
         Ok(Fitted { program: Arc::clone(&self.0), schema: schema.clone(), lesson: Some(lesson) })

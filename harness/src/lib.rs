@@ -17,22 +17,31 @@ pub mod evaluate;
 mod experiment;
 mod export;
 mod external;
+mod files;
+mod interrupt;
+mod memory;
+mod merge;
 mod model_file;
 mod origin;
 mod plan;
 pub mod report;
 mod runner;
+mod schedule;
 mod scoring;
 mod sets;
+mod slurm;
 pub mod statistics;
 mod store;
 pub mod summary;
 mod system;
 mod terminal;
 mod verify;
+mod work;
 mod worker;
 
 pub use cli::main;
+/// The allocator to declare in a binary: the networks allocate many small blocks in each update.
+pub use mimalloc::MiMalloc as Allocator;
 pub use wugbench_datasets as datasets;
 pub use wugbench_learners as learners;
 
@@ -49,15 +58,14 @@ fn check_format(format: u32, file: &std::path::Path) -> anyhow::Result<()> {
     Ok(())
 }
 
+fn shorten(hash: blake3::Hash) -> String {
+    hash.to_hex()[..20].to_owned()
+}
+
 fn short_hash(bytes: &[u8]) -> String {
-    blake3::hash(bytes).to_hex()[..20].to_owned()
+    shorten(blake3::hash(bytes))
 }
 
 fn hash_file(path: &std::path::Path) -> std::io::Result<String> {
-    Ok(blake3::Hasher::new().update_reader(std::fs::File::open(path)?)?.finalize().to_hex()[..20].to_owned())
+    Ok(shorten(blake3::Hasher::new().update_reader(std::fs::File::open(path)?)?.finalize()))
 }
-
-/// The docs' Rust examples are compiled and run as tests.
-#[cfg(doctest)]
-#[doc = include_str!("../../docs/library.md")]
-struct LibraryPage;

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use wugbench_datasets::{Input, Representation, Schema};
 use wugbench_learners::Options;
 
-use crate::store::write_atomically;
+use crate::files::write_parts_atomically;
 
 /// How every model file starts, in any format version.
 const START: &[u8] = br#"{"wugbench_model":"#;
@@ -35,7 +35,7 @@ struct FirstLine<H> {
 }
 
 fn checksum(header: &str, model: &[u8]) -> String {
-    crate::short_hash(&[header.as_bytes(), model].concat())
+    crate::shorten(blake3::Hasher::new().update(header.as_bytes()).update(model).finalize())
 }
 
 /// Refuses to replace a file that is not a model.
@@ -57,7 +57,7 @@ pub fn claim(path: &Path) -> Result<()> {
 pub fn save(path: &Path, header: &Header, model: &[u8]) -> Result<()> {
     let header = serde_json::value::to_raw_value(header)?;
     let line = FirstLine { wugbench_model: crate::FORMAT, checksum: checksum(header.get(), model), header };
-    write_atomically(path, &[&serde_json::to_vec(&line)?, &b"\n"[..], model].concat())
+    write_parts_atomically(path, &[&serde_json::to_vec(&line)?, b"\n", model])
 }
 
 pub fn load(path: &Path) -> Result<(Header, Vec<u8>)> {

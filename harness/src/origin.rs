@@ -7,12 +7,18 @@ use std::str::FromStr;
 use anyhow::{Context, Result, ensure};
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
+use wugbench_datasets::grammar::Grammar;
 use wugbench_datasets::read::{self, File};
 use wugbench_datasets::tasks::Task;
-use wugbench_datasets::{Dataset, Kind, Representation, Source};
+use wugbench_datasets::{
+    CORELEX_PREFIX, Classes, Dataset, Decimal, Error, Feature, Kind, Representation, Source,
+};
 
 use crate::experiment::DataSettings;
 use crate::sets::Set;
+
+/// The named set behind the representation of that name.
+pub const CORELEX: &str = "corelex";
 
 /// A path, or `SET:FILE` for a file of a named set.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -28,9 +34,17 @@ impl FromStr for Location {
 }
 
 impl Location {
+    fn corelex() -> Self {
+        Self(format!("{CORELEX}:corelex_nouns.txt").into())
+    }
+
     fn in_set(&self) -> Option<(&'static Set, &str)> {
         let (set, file) = self.0.to_str()?.split_once(':')?;
         Some((Set::named(set).ok()?, file))
+    }
+
+    pub fn set(&self) -> Option<&'static Set> {
+        self.in_set().map(|(set, _)| set)
     }
 
     fn with_path(&self, change: impl FnOnce(&Path) -> PathBuf) -> Self {
@@ -67,17 +81,61 @@ impl Location {
 #[serde(rename_all = "lowercase")]
 pub enum Origin {
     Task(String),
-    Files { train: Location, test: Option<Location>, dev: Option<Location>, options: read::Options },
+    Files {
+        train: Location,
+        test: Option<Location>,
+        dev: Option<Location>,
+        options: read::Options,
+    },
+    /// Another origin, with files that add to its lexicon, and one of people's judgements.
+    Informed {
+        origin: Box<Origin>,
+        lexicons: Vec<Location>,
+        wugs: Option<Location>,
+        decimal: Option<Decimal>,
+    },
 }
 
 impl Origin {
-    /// Each task, file or language that the settings name, with its name.
-    pub fn all(settings: &DataSettings) -> Result<Vec<(String, Self)>> {
+    /// Each task, file or language that the settings name, with its name, and with the lexicons that
+    /// the settings and the representations call for.
+    pub fn all(settings: &DataSettings, representations: &[Representation]) -> Result<Vec<(String, Self)>> {
+        let uses = |classes| {
+            representations.iter().any(
+                |one| matches!(one, Representation::Knowledge(knowledge) if knowledge.classes == classes),
+            )
+        };
+        ensure!(
+            !uses(Classes::Lists) || !settings.lexicon.is_empty(),
+            "the representation `lists` needs your word lists; give --lexicon FILE"
+        );
+        let lexicons = settings
+            .lexicon
+            .iter()
+            .cloned()
+            .chain(uses(Classes::Corelex).then(Location::corelex))
+            .collect_vec();
+        let informed = |(name, origin)| match (lexicons.clone(), settings.wugs.clone()) {
+            (lexicons, None) if lexicons.is_empty() => (name, origin),
+            (lexicons, wugs) => {
+                (name, Self::Informed { origin: Box::new(origin), lexicons, wugs, decimal: settings.decimal })
+            }
+        };
+        Ok(Self::uninformed(settings)?.into_iter().map(informed).collect())
+    }
+
+    fn uninformed(settings: &DataSettings) -> Result<Vec<(String, Self)>> {
         let options = settings.read_options();
         let (test, dev) = (settings.test_data.clone(), settings.dev_data.clone());
         let Some(data) = &settings.data else {
             ensure!(
-                options == read::Options::default() && test.is_none() && dev.is_none(),
+                options
+                    == read::Options {
+                        decimal: settings.wugs.as_ref().and(options.decimal),
+                        ..Default::default()
+                    }
+                    && test.is_none()
+                    && dev.is_none(),
                 "--test-data, --dev-data, --as, --target and the other options for files need --data"
             );
             let task = |name: &String| (name.clone(), Self::Task(name.clone()));
@@ -116,10 +174,20 @@ impl Origin {
         Ok(languages.into_iter().map(origin).collect())
     }
 
+    /// Where the examples themselves come from.
+    pub fn examples(&self) -> &Self {
+        if let Self::Informed { origin, .. } = self { origin } else { self }
+    }
+
+    pub fn task(&self) -> Option<&'static Task> {
+        if let Self::Task(name) = self.examples() { Task::named(name).ok() } else { None }
+    }
+
     /// Whether it is an embedded task or a named set.
     pub fn is_standard(&self) -> bool {
         match self {
             Self::Task(_) => true,
+            Self::Informed { origin, .. } => origin.is_standard(),
             Self::Files { train, test, .. } => {
                 [train].into_iter().chain(test).all(|file| file.in_set().is_some())
             }
@@ -129,7 +197,45 @@ impl Origin {
     /// The examples, and a note on each choice that was made in reading them.
     pub fn load(&self) -> Result<(Source, Vec<String>)> {
         let (train, test, dev, options) = match self {
-            Self::Task(name) => return Ok((Task::load_named(name)?, Vec::new())),
+            Self::Task(name) => {
+                let set = Task::named(name)?.set.unwrap_or_default();
+                let open = |file: &str| {
+                    Set::named(set)
+                        .and_then(|set| set.open(file))
+                        .map_err(|fault| Error::Request(format!("{fault:#}")))
+                };
+                return Ok((Task::load_from(name, &open)?, Vec::new()));
+            }
+            Self::Informed { origin, lexicons, wugs, decimal } => {
+                let (mut source, mut notes) = origin.load()?;
+                for location in lexicons {
+                    let mut entries = read::read_lexicon(&location.open()?)?;
+                    if *location == Location::corelex() {
+                        entries.iter_mut().for_each(|(_, class)| {
+                            *class = Feature::present(format!("{CORELEX_PREFIX}{class}").as_str())
+                        });
+                    } else {
+                        let (words, classes) = (
+                            entries.iter().map(|entry| entry.0).unique().count(),
+                            entries.iter().map(|entry| entry.1).unique().count(),
+                        );
+                        notes.push(format!(
+                            "{}: words or segments: {words}; classes: {classes}",
+                            location.0.display()
+                        ));
+                    }
+                    source.learn(entries);
+                }
+                if let Some(location) = wugs {
+                    let data = source.inflections().context("--wugs needs inflection data to train on")?;
+                    data.wugs = read::read_wugs(
+                        &location.open()?,
+                        data,
+                        &read::Options { decimal: *decimal, ..Default::default() },
+                    )?;
+                }
+                return Ok((source, notes));
+            }
             Self::Files { train, test, dev, options } => (train, test, dev, options),
         };
         let describe = |location: &Location, reading: &read::Reading| {
@@ -143,7 +249,16 @@ impl Origin {
             );
             reading.notes.iter().fold(head, |text, note| format!("{text}\n  {note}"))
         };
-        let main = read::read(&train.open()?, options)?;
+        let file = train.open()?;
+        if file.has_extension(&["grammar"]) {
+            ensure!(
+                *options == read::Options::default() && test.is_none() && dev.is_none(),
+                "a grammar says what it generates; drop --as, --test-data and the other options for files"
+            );
+            return Ok((Source::Generated(Grammar::parse(file.name(), &file.text()?)?.into()), Vec::new()));
+        }
+        let main = read::read(&file, options)?;
+        drop(file);
         let mut notes = vec![describe(train, &main)];
         let mut follow = |location: &Option<Location>| -> Result<_> {
             let Some(location) = location else { return Ok(Vec::new()) };
@@ -158,19 +273,23 @@ impl Origin {
     /// The representation that applies unless another is asked for. An external learner gets lemmas
     /// and forms as they are, since it works on their text.
     pub fn representation(&self, kind: Kind, is_external: bool) -> Representation {
-        match self {
-            _ if is_external && kind == Kind::Inflection => Some(Representation::Native),
-            Self::Task(name) => Task::named(name).ok().and_then(|task| task.representation),
-            Self::Files { .. } => None,
-        }
-        .unwrap_or(wugbench_learners::default_representation(kind))
+        let own = if is_external && kind == Kind::Inflection {
+            Some(Representation::Native)
+        } else {
+            self.task().and_then(|task| task.representation)
+        };
+        own.unwrap_or(wugbench_learners::default_representation(kind))
     }
 
-    pub fn change_paths(&mut self, change: impl Fn(&Path) -> PathBuf) {
-        if let Self::Files { train, test, dev, .. } = self {
-            for location in [train].into_iter().chain(test).chain(dev) {
-                *location = location.with_path(&change);
+    pub fn change_paths(&mut self, change: &dyn Fn(&Path) -> PathBuf) {
+        let locations: Vec<&mut Location> = match self {
+            Self::Task(_) => Vec::new(),
+            Self::Files { train, test, dev, .. } => [train].into_iter().chain(test).chain(dev).collect(),
+            Self::Informed { origin, lexicons, wugs, .. } => {
+                origin.change_paths(change);
+                lexicons.iter_mut().chain(wugs).collect()
             }
-        }
+        };
+        locations.into_iter().for_each(|location| *location = location.with_path(change));
     }
 }

@@ -13,11 +13,12 @@ use wugbench_learners::{Family, Registry};
 
 use crate::cell::Key;
 use crate::experiment::{Experiment, Settings};
+use crate::terminal::note;
 use crate::worker::Method;
 use entrant::Entrant;
 pub use entrant::Outsiders;
 pub(crate) use study::DEFAULT_SEED;
-pub use study::{Study, each_study};
+pub use study::{Study, each_study, hash_wugs};
 
 const MOST_CELLS: usize = 1_000_000;
 
@@ -36,6 +37,9 @@ pub struct Plan {
     pub externals: BTreeMap<String, String>,
     #[serde(default)]
     pub outline: Outline,
+    /// What was left out, and what the data or a learner lacks.
+    #[serde(default)]
+    pub caveats: Vec<String>,
     pub studies: Vec<Study>,
     pub cells: Vec<Planned>,
 }
@@ -63,10 +67,44 @@ pub struct Outline {
     pub stages: Vec<String>,
     /// Whether the studies are too unlike to be ranked together.
     pub unranked: bool,
+    /// Whether to set all learners against all studies, and the families against each other.
+    pub matrix: bool,
+    /// Studies of sentences that get a table of corpus statistics.
+    pub corpora: Vec<String>,
+    /// Studies that get a plot of each probe by epoch.
+    pub probe_curves: Vec<String>,
+    /// Studies whose learners share one kind of loss, with its name. They get a plot of it by epoch.
+    pub losses: BTreeMap<String, String>,
+}
+
+impl Outline {
+    /// The studies that it names.
+    pub fn studies(&self) -> impl Iterator<Item = &String> {
+        self.stages.iter().chain(&self.probe_curves).chain(&self.corpora).chain(self.losses.keys())
+    }
 }
 
 impl Plan {
     pub const TOOL: &str = "wugbench";
+
+    /// Equal for two plans that have the same cells under the same names.
+    pub fn id(&self) -> String {
+        let cells =
+            self.cells.iter().flat_map(|cell| [&cell.id, &cell.label, &self.studies[cell.study].name]);
+        crate::short_hash(cells.chain([&self.name]).join("\n").as_bytes())
+    }
+
+    /// The hash of each split, once.
+    pub fn splits(&self) -> Vec<&str> {
+        self.cells.iter().map(|cell| cell.key.split.as_str()).dedup().unique().collect()
+    }
+
+    /// How a message names a cell.
+    pub fn describe(&self, cell: &Planned) -> String {
+        let Planned { label, train_size, id, .. } = cell;
+        let (study, repeat) = (&self.studies[cell.study].name, cell.key.repeat);
+        format!("{label} on {study}, {train_size} examples, repeat {repeat} (cell {id})")
+    }
 
     /// The plan, and how to compute each of its cells.
     pub fn new(
@@ -78,8 +116,21 @@ impl Plan {
         outsiders.check_names(registry)?;
         let executable = crate::hash_file(&std::env::current_exe()?)?;
         let (mut studies, mut cells, mut methods) = (Vec::new(), Vec::new(), Vec::new());
-        each_study(experiment, flags, |study, source, settings| {
+        let mut of_learners = Vec::new();
+        let of_data = each_study(experiment, flags, |study, source, settings| {
             let entrants = Entrant::all(&settings.learners, &study, outsiders, registry)?;
+            for (entry, entrant) in entrants
+                .iter()
+                .filter_map(|entrant| Some((registry.get(&entrant.name).ok()?, entrant)))
+                .unique_by(|(entry, _)| entry.name)
+            {
+                let caveat = entry.build(&entrant.candidates[0])?.caveat(&source.schema());
+                of_learners.extend(
+                    caveat
+                        .map(|caveat| format!("On {}, {} {caveat}.", study.name, entry.name))
+                        .inspect(|caveat| note(caveat)),
+                );
+            }
             let (protocol, refits) = (&study.protocol, settings.learners.seeds.unwrap_or(1));
             ensure!(refits > 0, "--seeds must be at least 1");
             let count = [protocol.draws(), protocol.train_sizes.len().max(1), entrants.len(), refits]
@@ -105,6 +156,7 @@ impl Plan {
                             candidates,
                             refit,
                             explains: entrant.explain && repeat == 0 && refit == 0,
+                            lesions: entrant.lesions.clone(),
                             ..shared.clone()
                         };
                         let (method, fingerprint) = entrant.method(&key.split, split.test.len())?;
@@ -128,6 +180,9 @@ impl Plan {
             studies.push(study);
             Ok(())
         })?;
+        for name in outsiders.names().filter(|name| cells.iter().all(|cell| cell.key.learner != *name)) {
+            note(format_args!("`{name}` does not run, since no list of learners names it."));
+        }
         let name_of_data = || match &flags.data.data {
             Some(data) => data.name(),
             None => studies.iter().map(|study| &study.name).join("+"),
@@ -145,6 +200,7 @@ impl Plan {
                 .iter()
                 .map(|(name, external)| (name.clone(), external.command()))
                 .collect(),
+            caveats: [of_data, of_learners].concat(),
             studies,
             cells,
         };

@@ -9,11 +9,14 @@ mod html;
 mod items;
 mod latex;
 mod markdown;
+mod matrix;
+mod measures;
 mod numbers;
 mod plots;
 mod published;
 mod tables;
 mod tidy;
+mod wugs;
 
 use std::path::Path;
 
@@ -24,8 +27,9 @@ use rustc_hash::FxHashMap;
 use serde::Deserialize;
 
 use crate::cell::Outcome;
+use crate::files::{read_json, write_atomically};
 use crate::plan::Plan;
-use crate::store::{RESULTS, Store, read_json, write_atomically};
+use crate::store::{RESULTS, Store};
 use crate::summary::Results;
 use crate::terminal::note;
 pub(crate) use document::terminal;
@@ -46,9 +50,9 @@ pub fn rebuild(folder: &Path) -> Result<Results> {
 pub(crate) fn publish(store: &Store, plan: &Plan, all_items: bool) -> Result<Results> {
     let (run, damage) = Run::load(store, plan);
     if let Some(first) = damage.first() {
-        anyhow::bail!("{first}; run the experiment again to recompute it");
+        anyhow::bail!("{first}. Running the experiment again recomputes it");
     }
-    let results = run.results();
+    let results = run.results()?;
     let item_rows: usize = results.cells.iter().map(|cell| cell.subject.test_size).sum();
     let with_items = run.has_all_cells && (all_items || item_rows <= MOST_ITEM_ROWS);
     if run.has_all_cells && !with_items {
@@ -69,6 +73,7 @@ pub(crate) fn publish(store: &Store, plan: &Plan, all_items: bool) -> Result<Res
         _ = std::fs::remove_file(store.folder.join(name));
     }
     files.push(File::new(PLOT_INDEX, plots.join("\n") + "\n"));
+    store.check_plan(plan)?;
     files.par_iter().try_for_each(|file| write_atomically(&store.folder.join(&file.name), &file.bytes))?;
     Ok(results)
 }
@@ -90,31 +95,36 @@ impl<'a> Run<'a> {
         struct Stored {
             cells: Vec<Outcome>,
         }
-        let loaded: Vec<_> = plan
-            .cells
-            .par_iter()
-            .map(|planned| store.cell(planned).map(|cell| cell.map(|cell| cell.outcome)))
-            .collect();
-        let damage =
-            loaded.iter().filter_map(|cell| cell.as_ref().err()).map(|error| format!("{error:#}")).collect();
-        let mut outcomes = loaded.into_iter().map(|cell| cell.ok().flatten()).collect_vec();
-        let mut has_all_cells = true;
-        if outcomes.iter().any(Option::is_none) {
-            let stored: Stored = read_json(&store.folder.join(RESULTS)).unwrap_or_default();
+        if !store.has_cell_files() {
+            let path = store.folder.join(RESULTS);
+            let (stored, damage) = match path.exists().then(|| read_json::<Stored>(&path)).transpose() {
+                Ok(stored) => (stored.unwrap_or_default(), Vec::new()),
+                Err(damage) => (Stored::default(), vec![format!("{damage:#}")]),
+            };
             let by_id: FxHashMap<_, _> =
                 stored.cells.iter().map(|outcome| (&outcome.provenance.cell, outcome)).collect();
-            for (outcome, planned) in
-                outcomes.iter_mut().zip(&plan.cells).filter(|(outcome, _)| outcome.is_none())
-            {
-                *outcome = by_id.get(&planned.id).copied().cloned();
-                has_all_cells &= outcome.is_none();
-            }
+            let outcomes = plan.cells.iter().map(|cell| by_id.get(&cell.id).copied().cloned()).collect();
+            return (Self { store, plan, outcomes, has_all_cells: by_id.is_empty() }, damage);
         }
-        (Self { store, plan, outcomes, has_all_cells }, damage)
+        let load = |planned| {
+            let (cell, damage) = match store.cell(planned) {
+                Ok(cell) => (cell, None),
+                // `verify` goes on to say what was altered.
+                Err(damage) => (store.cell_as_stored(planned).ok().flatten(), Some(damage)),
+            };
+            (cell.map(|cell| cell.outcome), damage)
+        };
+        let (outcomes, of_cells): (_, Vec<_>) = plan.cells.par_iter().map(load).unzip();
+        let of_splits: Vec<_> = plan.splits().par_iter().map(|split| store.items_file(split).err()).collect();
+        let damage =
+            of_cells.iter().chain(&of_splits).flatten().map(|damage| format!("{damage:#}")).collect();
+        (Self { store, plan, outcomes, has_all_cells: true }, damage)
     }
 
-    pub fn results(&self) -> Results {
-        Results::new(self.plan, &self.outcomes)
+    pub fn results(&self) -> Result<Results> {
+        let judgements: Vec<_> =
+            self.plan.studies.iter().map(|study| self.store.judgements(study)).try_collect()?;
+        Ok(Results::new(self.plan, &self.outcomes, &judgements))
     }
 }
 

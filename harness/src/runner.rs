@@ -1,27 +1,39 @@
 //! Computes cells in parallel: each thread of a rayon pool drives one worker process.
 
-use std::io::{BufRead, BufReader, IsTerminal, Write};
+mod progress;
+
+use std::io::{BufRead, BufReader, Write};
 use std::process::{Child, ChildStdin, Command, Stdio};
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
-use indicatif::{HumanDuration, ProgressBar, ProgressStyle};
 
 use crate::cell::{Cell, CellProvenance, Status};
-use crate::system;
-use crate::terminal::{note, printable};
+use crate::terminal::note;
 use crate::worker::{Job, Method, REPLY_MARK};
+use crate::{interrupt, memory, system};
+use progress::Progress;
 
 /// A worker enforces an external learner's time limit itself, so that it can add the learner's last
 /// words. The parent waits this much longer.
 const GRACE: Duration = Duration::from_secs(5);
+/// How often a wait for a cell looks at its limits and for Ctrl-C.
+const PULSE: Duration = Duration::from_millis(50);
+
+#[derive(Clone, Copy)]
+pub struct Capacity {
+    /// The most cells at once.
+    pub workers: usize,
+    /// The cores that they share. Those that no cell of its own occupies help the large fits.
+    pub cores: usize,
+}
 
 /// Computes `count` cells in order of index, and hands each to `finish`.
 pub fn run(
     count: usize,
-    workers: usize,
+    capacity: Capacity,
     job: impl Fn(usize) -> Job + Sync,
     finish: impl Fn(usize, Cell) -> Result<()> + Sync,
 ) -> Result<()> {
@@ -29,26 +41,50 @@ pub fn run(
         return Ok(());
     }
     let (progress, machine, next) = (Progress::new(count), system::machine(), AtomicUsize::new(0));
+    let workers = capacity.workers.min(count);
     let drive = || {
         let mut idle: Option<Worker> = None;
         while let Some(index) = Some(next.fetch_add(1, Ordering::Relaxed)).filter(|&index| index < count) {
             let job = job(index);
             progress.start(&job);
-            let mut worker = idle.take().map_or_else(Worker::spawn, Ok)?;
-            let mut cell = worker.compute(&job)?;
-            // After a fault the worker may be in any state, and may have children.
-            idle = (!cell.outcome.status.is_fault()).then_some(worker);
+            let mut cell = loop {
+                interrupt::check()?;
+                let is_fresh = idle.is_none();
+                let mut worker = idle.take().map_or_else(|| Worker::spawn(capacity.cores / workers), Ok)?;
+                let (status, reason) = match worker.compute(&job)? {
+                    Ending::Replied(cell) => {
+                        // After a fault the worker may be in any state, and may have children.
+                        idle = (!cell.outcome.status.is_fault()).then_some(worker);
+                        break *cell;
+                    }
+                    // The memory may have been that of earlier cells.
+                    Ending::TooLarge(_) if !is_fresh => continue,
+                    Ending::TooLarge(reason) | Ending::Died(reason) => (Status::Failed, reason),
+                    Ending::TooSlow(reason) => (Status::Timeout, reason),
+                };
+                break Cell::without_result(&job.planned.key, status, reason);
+            };
+            if cell.outcome.status == Status::Failed {
+                // A batch system signals every process, in any order, and a death is then no fault of the cell.
+                std::thread::sleep(PULSE);
+                interrupt::check()?;
+            }
             cell.outcome.provenance =
-                CellProvenance { cell: job.planned.id, machine: machine.clone(), jobs: workers };
+                CellProvenance { cell: job.planned.id, machine: machine.clone(), jobs: capacity.workers };
             finish(index, cell)?;
             progress.advance();
         }
         Ok(())
     };
-    let pool = rayon::ThreadPoolBuilder::new().num_threads(workers.min(count)).build()?;
-    let outcomes = pool.broadcast(|_| drive().inspect_err(|_| next.store(count, Ordering::Relaxed)));
-    progress.bar.finish_and_clear();
-    outcomes.into_iter().collect()
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(workers).build()?;
+    pool.broadcast(|_| drive().inspect_err(|_| next.store(count, Ordering::Relaxed))).into_iter().collect()
+}
+
+enum Ending {
+    Replied(Box<Cell>),
+    Died(String),
+    TooSlow(String),
+    TooLarge(String),
 }
 
 struct Worker {
@@ -58,9 +94,9 @@ struct Worker {
 }
 
 impl Worker {
-    fn spawn() -> Result<Self> {
+    fn spawn(threads: usize) -> Result<Self> {
         let mut command = Command::new(std::env::current_exe()?);
-        command.arg("worker").stdin(Stdio::piped()).stdout(Stdio::piped());
+        command.args(["worker", &threads.to_string()]).stdin(Stdio::piped()).stdout(Stdio::piped());
         let mut process =
             system::lead_own_tree(&mut command).spawn().context("cannot start a worker process")?;
         let (jobs, output) =
@@ -81,26 +117,39 @@ impl Worker {
         Ok(Self { process, jobs, replies })
     }
 
-    fn compute(&mut self, job: &Job) -> Result<Cell> {
+    fn compute(&mut self, job: &Job) -> Result<Ending> {
         // If the worker is dead, the missing reply says so.
         _ = self.jobs.write_all((serde_json::to_string(job)? + "\n").as_bytes());
-        let grace = if matches!(job.method, Method::External(_)) { GRACE } else { Duration::ZERO };
+        let (start, is_external) = (Instant::now(), matches!(job.method, Method::External(_)));
+        // `verify` takes the limit from a stored plan, which may hold any number.
         let limit = job.timeout().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
-        let (status, reason) =
-            match self.replies.recv_timeout(limit.map_or(Duration::MAX, |limit| limit.saturating_add(grace)))
-            {
-                Ok(reply) => match serde_json::from_slice(&reply) {
-                    Ok(cell) => return Ok(cell),
-                    Err(error) => (Status::Failed, format!("the worker's reply is unreadable: {error}")),
-                },
-                Err(RecvTimeoutError::Timeout) => {
-                    (Status::Timeout, format!("no result within {} s", job.timeout().unwrap_or_default()))
+        let pulse = limit.map_or(PULSE, |limit| limit.min(PULSE));
+        loop {
+            match self.replies.recv_timeout(pulse) {
+                Ok(reply) => {
+                    let unreadable =
+                        |error| Ending::Died(format!("the worker's reply is unreadable: {error}"));
+                    return Ok(serde_json::from_slice(&reply).map_or_else(unreadable, Ending::Replied));
                 }
                 Err(RecvTimeoutError::Disconnected) => {
-                    (Status::Failed, format!("the worker process died ({})", self.process.wait()?))
+                    let status = self.process.wait()?;
+                    return Ok(Ending::Died(format!("the worker crashed or ran out of memory ({status})")));
                 }
-            };
-        Ok(Cell::without_result(&job.planned.key, status, reason))
+                Err(RecvTimeoutError::Timeout) => interrupt::check()?,
+            }
+            let grace = if is_external { GRACE } else { Duration::ZERO };
+            if limit.is_some_and(|limit| start.elapsed() > limit.saturating_add(grace)) {
+                return Ok(Ending::TooSlow(format!(
+                    "no result within {} s",
+                    job.timeout().unwrap_or_default()
+                )));
+            }
+            if let Some(limit) = job.study.memory_limit
+                && memory::resident(self.process.id(), is_external)? > limit
+            {
+                return Ok(Ending::TooLarge(format!("over the memory limit of {} MB", limit.0)));
+            }
+        }
     }
 }
 
@@ -108,38 +157,5 @@ impl Drop for Worker {
     fn drop(&mut self) {
         system::kill_tree(self.process.id());
         _ = self.process.wait();
-    }
-}
-
-/// A bar on a terminal; in a log, a line for each tenth of a long run.
-struct Progress {
-    bar: ProgressBar,
-    count: usize,
-    done: AtomicUsize,
-}
-
-impl Progress {
-    fn new(count: usize) -> Self {
-        let template = "{bar:30} {pos}/{len} cells, {eta} left  {wide_msg}";
-        let bar = ProgressBar::new(count as u64)
-            .with_style(ProgressStyle::with_template(template).expect("the template is valid"));
-        if !bar.is_hidden() {
-            bar.enable_steady_tick(Duration::from_millis(250));
-        }
-        Self { bar, count, done: AtomicUsize::new(0) }
-    }
-
-    fn start(&self, job: &Job) {
-        self.bar.set_message(printable(&format!("{} on {}", job.planned.label, job.study.name)));
-    }
-
-    fn advance(&self) {
-        self.bar.inc(1);
-        let (done, elapsed) = (self.done.fetch_add(1, Ordering::Relaxed) + 1, self.bar.elapsed());
-        let is_new_tenth = 10 * done / self.count > 10 * (done - 1) / self.count;
-        if !std::io::stderr().is_terminal() && is_new_tenth && done < self.count && elapsed.as_secs() >= 2 {
-            let left = elapsed.mul_f64((self.count - done) as f64 / done as f64);
-            note(format_args!("{done}/{} cells, about {} left", self.count, HumanDuration(left)));
-        }
     }
 }

@@ -1,5 +1,8 @@
 //! Compares answers with the test part.
 
+mod labels;
+mod lesions;
+
 use std::collections::BTreeMap;
 
 use itertools::Itertools;
@@ -8,6 +11,7 @@ use wugbench_datasets::english::AnswerType;
 use wugbench_datasets::{Answer, Example, Part, Split, Symbol};
 
 use crate::cell::{Cell, Item, Key, Outcome, Scores, Subset};
+pub use lesions::after_lesion;
 
 pub fn accuracy(hits: &[bool]) -> f64 {
     hits.iter().filter(|&&hit| hit).count() as f64 / hits.len() as f64
@@ -27,6 +31,10 @@ impl Count {
     fn subset(self) -> Subset {
         Subset { n: self.of, accuracy: (self.of > 0).then(|| self.right as f64 / self.of as f64) }
     }
+}
+
+pub fn subset(hits: &[bool]) -> Subset {
+    Count { right: hits.iter().filter(|&&hit| hit).count(), of: hits.len() }.subset()
 }
 
 /// The accuracy on each tag in one part of a split. A tag that only training has is listed too.
@@ -64,7 +72,6 @@ pub fn score(key: &Key, split: &Split, answers: &[Answer]) -> Cell {
     let right = hits.iter().filter(|&&hit| hit).count();
     let strings = schema.answers_are_strings();
     let scores = Scores {
-        train_accuracy: None,
         test_accuracy: Some(right as f64 / count as f64),
         test_error: Some((count - right) as f64 / count as f64),
         lenient_accuracy: Some(mean(|example, answer| {
@@ -73,9 +80,12 @@ pub fn score(key: &Key, split: &Split, answers: &[Answer]) -> Cell {
         output_accuracy: (!strings).then(|| mean(share_of_outputs)),
         edit_distance: strings.then(|| mean(edit_distance)),
         by_tag: by_tag(split, &split.test, &hits),
-        train_by_tag: BTreeMap::new(),
+
         by_overlap: by_overlap.into_iter().flat_map(both_sides).collect(),
         answer_types: answer_types(pairs().filter(|_| schema.phonemes)),
+        by_class: if strings { BTreeMap::new() } else { labels::by_class(split, answers) },
+        by_output: labels::by_output(split, answers),
+        ..Scores::default()
     };
     let bytes =
         hits.chunks(8).map(|bits| bits.iter().rfold(0, |byte, &hit| byte << 1 | u8::from(hit))).collect_vec();

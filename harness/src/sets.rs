@@ -11,7 +11,7 @@ use sha2::{Digest, Sha256};
 use wugbench_datasets::read::File;
 use wugbench_datasets::unknown_name;
 
-use crate::store::write_atomically;
+use crate::files::write_atomically;
 
 /// Far above any file of the catalogue.
 const MOST_BYTES: u64 = 64 << 20;

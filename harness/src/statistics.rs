@@ -2,6 +2,7 @@
 
 use itertools::Itertools;
 use ndarray::{Array2, ArrayView2, Axis};
+use rand::seq::IndexedRandom;
 use rand_distr::Distribution;
 use statrs::distribution::{Binomial, ChiSquared, ContinuousCDF, DiscreteCDF, StudentsT};
 
@@ -98,11 +99,15 @@ pub fn holm(p_values: &[f64], tests: usize) -> Vec<f64> {
 
 /// Rank 1 goes to the highest value. Ties share the mean of their ranks.
 pub fn ranks(values: &[f64]) -> Vec<f64> {
+    ranks_within(values, TIE)
+}
+
+pub(crate) fn ranks_within(values: &[f64], tie: f64) -> Vec<f64> {
     let sorted = values.iter().copied().sorted_by(|a, b| b.total_cmp(a)).collect_vec();
     let rank = |value: &f64| {
         let (above, not_below) = (
-            sorted.partition_point(|other| *other > value + TIE),
-            sorted.partition_point(|other| *other >= value - TIE),
+            sorted.partition_point(|other| *other > value + tie),
+            sorted.partition_point(|other| *other >= value - tie),
         );
         (above + 1 + not_below) as f64 / 2.0
     };
@@ -143,4 +148,33 @@ pub fn variance_components(splits: &[Vec<f64>]) -> Option<(f64, Option<f64>)> {
     let means = splits.iter().filter_map(|seeds| mean(seeds.iter().copied())).collect_vec();
     let noise_in_means = from_seeds * mean(splits.iter().map(|seeds| 1.0 / seeds.len() as f64))?;
     Some((from_seeds, variance(&means).map(|variance| (variance - noise_in_means).max(0.0))))
+}
+
+/// `None` with fewer than three pairs, or if one side does not vary.
+pub fn pearson(pairs: &[(f64, f64)]) -> Option<f64> {
+    let varies = |side: fn(&(f64, f64)) -> f64| pairs.len() > 2 && !pairs.iter().map(side).all_equal();
+    let centre = (mean(pairs.iter().map(|pair| pair.0))?, mean(pairs.iter().map(|pair| pair.1))?);
+    let deviations = pairs.iter().map(|(x, y)| (x - centre.0, y - centre.1));
+    let [xy, xx, yy] =
+        deviations.fold([0.0; 3], |sums, (x, y)| [sums[0] + x * y, sums[1] + x * x, sums[2] + y * y]);
+    Some(xy / (xx.sqrt() * yy.sqrt()))
+        .filter(|r| r.is_finite() && varies(|pair| pair.0) && varies(|pair| pair.1))
+}
+
+/// Only equal values tie, since a model's scores may all be tiny.
+pub fn spearman(pairs: &[(f64, f64)]) -> Option<f64> {
+    let (xs, ys): (Vec<_>, Vec<_>) = pairs.iter().copied().unzip();
+    pearson(&ranks_within(&xs, 0.0).into_iter().zip(ranks_within(&ys, 0.0)).collect_vec())
+}
+
+/// The percentile bootstrap interval of a correlation, over the resamples that have one.
+pub fn correlation_interval(
+    pairs: &[(f64, f64)],
+    correlation: fn(&[(f64, f64)]) -> Option<f64>,
+) -> Option<[f64; 2]> {
+    correlation(pairs)?;
+    let mut random = wugbench_datasets::generator("bootstrap", &[]);
+    let resample = |_| correlation(&pairs.choose_iter(&mut random)?.take(pairs.len()).copied().collect_vec());
+    let values = (0..RESAMPLES / 2).filter_map(resample).sorted_by(f64::total_cmp).collect_vec();
+    Some([*values.get(values.len() / 40)?, values[values.len() - 1 - values.len() / 40]])
 }

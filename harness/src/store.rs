@@ -1,96 +1,30 @@
 //! A results folder. Every file in it is written atomically.
 
-use std::io::Write;
+use std::fs::{File, TryLockError};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
 use itertools::Itertools;
-use serde::de::DeserializeOwned;
+use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
+use wugbench_datasets::wugs::Wug;
 
 use crate::cell::{Cell, Item};
-use crate::plan::{Plan, Planned};
+use crate::files::{self, check_seal, file_name, parse_json, read_json, write_atomically, write_sealed};
+use crate::plan::{Plan, Planned, Study, hash_wugs};
+use crate::terminal::note;
 
 const PLAN: &str = "plan.json";
 pub const RESULTS: &str = "results.json";
-/// How our unfinished files start.
-const TEMPORARY: &str = ".wugbench-";
-
-/// Writes a file so that a reader, or a later run after a crash, sees all of it or none.
-pub fn write_atomically(path: &Path, bytes: &[u8]) -> Result<()> {
-    let write = || -> Result<()> {
-        let folder = std::path::absolute(path)?.parent().context("it is not a file's name")?.to_owned();
-        std::fs::create_dir_all(&folder)?;
-        let mut builder = tempfile::Builder::new();
-        crate::system::with_usual_permissions(builder.prefix(TEMPORARY));
-        let mut file = builder.tempfile_in(folder)?;
-        file.write_all(bytes)?;
-        file.persist(path)?;
-        Ok(())
-    };
-    write().with_context(|| format!("cannot write {}", path.display()))
-}
-
-/// Reads a JSON file that has a format version.
-pub fn read_json<T: DeserializeOwned>(path: &Path) -> Result<T> {
-    #[derive(Deserialize)]
-    struct Version {
-        format: u32,
-    }
-    ensure!(path.is_file(), "{} is missing", path.display());
-    let bytes = std::fs::read(path).with_context(|| format!("cannot read {}", path.display()))?;
-    let damaged = || format!("{} is damaged", path.display());
-    crate::check_format(serde_json::from_slice::<Version>(&bytes).with_context(damaged)?.format, path)?;
-    serde_json::from_slice(&bytes).with_context(damaged)
-}
-
-/// Refuses a folder that holds files, unless its `marker` file says that wugbench wrote them.
-pub fn claim(folder: &Path, marker: &str) -> Result<()> {
-    #[derive(Deserialize)]
-    struct Mark {
-        tool: String,
-        format: u32,
-    }
-    if !folder.exists() {
-        return Ok(());
-    }
-    let entries = folder
-        .read_dir()
-        .with_context(|| format!("{} is not a usable folder; choose another --out", folder.display()))?;
-    let mark =
-        std::fs::read(folder.join(marker)).ok().and_then(|bytes| serde_json::from_slice::<Mark>(&bytes).ok());
-    if let Some(mark) = mark.filter(|mark| mark.tool == Plan::TOOL) {
-        return crate::check_format(mark.format, &folder.join(marker));
-    }
-    let names = entries.flatten().map(|entry| entry.file_name().to_string_lossy().into_owned());
-    let is_litter = |name: &str| name.starts_with(TEMPORARY) || name == ".DS_Store";
-    match names.filter(|name| !is_litter(name)).sorted().next() {
-        None => Ok(()),
-        Some(name) => bail!(
-            "{} holds files that are not this command's, such as `{name}`; choose a new or empty folder with --out",
-            folder.display()
-        ),
-    }
-}
-
-/// A name that any file system takes. Different names stay different, whatever their case.
-pub fn file_name(name: &str) -> String {
-    const MOST_LETTERS: usize = 60;
-    let is_portable =
-        |letter: char| letter.is_ascii_lowercase() || letter.is_ascii_digit() || "-_+".contains(letter);
-    let portable: String =
-        name.to_lowercase().replace(|letter| !is_portable(letter), "_").chars().take(MOST_LETTERS).collect();
-    if portable == name && !name.is_empty() {
-        portable
-    } else {
-        format!("{portable}-{}", &crate::short_hash(name.as_bytes())[..6])
-    }
-}
+const CELLS: &str = "cells";
+const SPLITS: &str = "splits";
+/// Where the results of the folder's earlier experiments go.
+const EARLIER: &str = "earlier";
 
 #[derive(Serialize, Deserialize)]
-struct Items {
+struct Items<T> {
     format: u32,
-    items: Vec<Item>,
+    items: Vec<T>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -101,25 +35,86 @@ pub struct Store {
 impl Store {
     /// Refuses a folder that is neither new, empty nor ours.
     pub fn claim(folder: &Path) -> Result<()> {
-        claim(folder, PLAN)
+        files::claim(folder, PLAN)
     }
 
-    /// Starts a run by writing its plan.
-    pub fn create(folder: &Path, plan: &mut Plan) -> Result<Self> {
+    pub fn create(folder: &Path) -> Result<Self> {
         Self::claim(folder)?;
         std::fs::create_dir_all(folder)
             .with_context(|| format!("cannot create {}; choose another --out", folder.display()))?;
+        Ok(Self { folder: folder.to_owned() })
+    }
+
+    /// Turns other runs away while the result is kept. It only saves work: where the file system has
+    /// no locks, [`Self::check_plan`] still keeps two experiments' tables apart.
+    pub fn lock(&self) -> Result<Option<File>> {
+        let folder = File::open(&self.folder).ok();
+        if let Some(Err(TryLockError::WouldBlock)) = folder.as_ref().map(File::try_lock) {
+            bail!("another run is using {}; wait for it, or choose another --out", self.folder.display());
+        }
+        Ok(folder)
+    }
+
+    /// Makes this the folder's plan. Any results that it would hide move to a folder of their own.
+    pub fn start(&self, plan: &mut Plan) -> Result<()> {
+        if self.folder.join(RESULTS).is_file() {
+            self.set_aside_all_but(plan)?;
+        }
+        ["", CELLS, SPLITS, "plots"].iter().for_each(|name| files::sweep(&self.folder.join(name)));
+        self.save_plan(plan)
+    }
+
+    fn set_aside_all_but(&self, plan: &Plan) -> Result<()> {
+        let kept: FxHashSet<_> = plan.cells.iter().map(|cell| &cell.id).collect();
+        let shelf = |name: &str, hash: &str| {
+            self.folder.join(EARLIER).join(format!("{}-{}", file_name(name), &hash[..8]))
+        };
+        let shelf = match Self::open(&self.folder) {
+            Ok((_, earlier))
+                if self.has_cell_files() && earlier.cells.iter().all(|cell| kept.contains(&cell.id)) =>
+            {
+                return Ok(());
+            }
+            Ok((_, mut earlier)) => {
+                let shelf = Self::create(&shelf(&earlier.name, &earlier.id()))?;
+                shelf.save_plan(&mut earlier).map(|()| shelf)?
+            }
+            Err(_) => Self::create(&shelf("without-plan", &crate::hash_file(&self.folder.join(RESULTS))?))?,
+        };
+        match std::fs::rename(self.folder.join(RESULTS), shelf.folder.join(RESULTS)) {
+            // Another shard has just moved it.
+            Err(error) if error.kind() == std::io::ErrorKind::NotFound => {}
+            moved => moved.with_context(|| format!("cannot write {}", shelf.folder.display()))?,
+        }
+        note(format_args!("The folder's earlier results are now in {}.", shelf.folder.display()));
+        Ok(())
+    }
+
+    fn save_plan(&self, plan: &mut Plan) -> Result<()> {
         // Paths are stored relative to the folder, so that a project can move, and names no home folder.
-        let (base, studies) = (folder.canonicalize()?, plan.studies.clone());
+        let (base, studies) = (self.folder.canonicalize()?, plan.studies.clone());
         let relative = |path: &Path| {
             let relative = path.canonicalize().ok().and_then(|path| pathdiff::diff_paths(path, &base));
             relative.unwrap_or_else(|| path.to_owned())
         };
-        plan.studies.iter_mut().for_each(|study| study.origin.change_paths(relative));
+        plan.studies.iter_mut().for_each(|study| study.origin.change_paths(&relative));
         let text = serde_json::to_vec(plan)?;
         plan.studies = studies;
-        write_atomically(&folder.join(PLAN), &text)?;
-        Ok(Self { folder: folder.to_owned() })
+        let path = self.folder.join(PLAN);
+        write_atomically(&path, &text)?;
+        // Any other file is made again if a power failure empties it, but this one marks the folder as ours.
+        _ = File::options().append(true).open(path).and_then(|file| file.sync_all());
+        Ok(())
+    }
+
+    /// Refuses to go on if another experiment has taken the folder meanwhile.
+    pub fn check_plan(&self, plan: &Plan) -> Result<()> {
+        ensure!(
+            Self::open(&self.folder)?.1.id() == plan.id(),
+            "another experiment has taken {}; this one's cells are kept, so run it again when that has ended",
+            self.folder.display()
+        );
+        Ok(())
     }
 
     pub fn open(folder: &Path) -> Result<(Self, Plan)> {
@@ -134,43 +129,62 @@ impl Store {
                 && !cell.key.candidates.is_empty()
         };
         ensure!(plan.cells.iter().all(is_sound), "{} is damaged", path.display());
-        plan.studies.iter_mut().for_each(|study| study.origin.change_paths(|path| folder.join(path)));
+        plan.studies.iter_mut().for_each(|study| study.origin.change_paths(&|path| folder.join(path)));
         Ok((Self { folder: folder.to_owned() }, plan))
     }
 
+    /// A folder may be shared without its cells.
+    pub fn has_cell_files(&self) -> bool {
+        self.folder.join(CELLS).read_dir().is_ok_and(|mut files| files.next().is_some())
+    }
+
+    /// The ids of the cells that have files.
+    pub fn cell_ids(&self) -> FxHashSet<String> {
+        let files = self.folder.join(CELLS).read_dir().into_iter().flatten().flatten();
+        files.filter_map(|file| Some(file.file_name().to_str()?.strip_suffix(".json")?.to_owned())).collect()
+    }
+
     fn cell_path(&self, planned: &Planned) -> PathBuf {
-        self.folder.join("cells").join(format!("{}.json", planned.id))
+        self.folder.join(CELLS).join(format!("{}.json", planned.id))
     }
 
     /// `None` if the cell has no file.
     pub fn cell_as_stored(&self, planned: &Planned) -> Result<Option<Cell>> {
         let path = self.cell_path(planned);
-        path.exists().then(|| read_json(&path)).transpose()
+        files::read(&path)?.map(|bytes| parse_json(&bytes, &path)).transpose()
     }
 
     /// The same, but an error if the file is not that cell, whole.
     pub fn cell(&self, planned: &Planned) -> Result<Option<Cell>> {
-        let cell = self.cell_as_stored(planned)?;
-        let is_right = cell.as_ref().is_none_or(|cell| cell.key == planned.key && cell.is_intact());
-        ensure!(
-            is_right,
-            "{} was altered: it does not match its key or its hashes",
-            self.cell_path(planned).display()
-        );
-        Ok(cell)
+        let path = self.cell_path(planned);
+        let Some(bytes) = files::read(&path)? else { return Ok(None) };
+        let cell: Cell = parse_json(&bytes, &path)?;
+        check_seal(&bytes, &path)?;
+        ensure!(cell.key == planned.key, "{} holds another cell", path.display());
+        Ok(Some(cell))
     }
 
     pub fn save_cell(&self, planned: &Planned, cell: &Cell) -> Result<()> {
-        write_atomically(&self.cell_path(planned), &serde_json::to_vec(cell)?)
+        write_sealed(&self.cell_path(planned), cell)
+    }
+
+    pub fn forget_cell(&self, planned: &Planned) {
+        _ = std::fs::remove_file(self.cell_path(planned));
     }
 
     fn items_path(&self, split: &str) -> PathBuf {
-        self.folder.join("splits").join(format!("{split}.json"))
+        self.folder.join(SPLITS).join(format!("{split}.json"))
     }
 
     /// The test examples of a split, if the folder has them.
     pub fn items(&self, split: &str) -> Option<Vec<Item>> {
-        read_json::<Items>(&self.items_path(split)).ok().map(|file| file.items)
+        read_json::<Items<Item>>(&self.items_path(split)).ok().map(|file| file.items)
+    }
+
+    /// The file of a split's test examples, or an error if it is damaged.
+    pub fn items_file(&self, split: &str) -> Result<Option<Vec<u8>>> {
+        let path = self.items_path(split);
+        files::read(&path)?.map(|bytes| check_seal(&bytes, &path).map(|()| bytes)).transpose()
     }
 
     pub fn has_items(&self, split: &str) -> bool {
@@ -178,9 +192,47 @@ impl Store {
     }
 
     pub fn save_items(&self, split: &str, items: Vec<Item>) -> Result<()> {
-        write_atomically(
-            &self.items_path(split),
-            &serde_json::to_vec(&Items { format: crate::FORMAT, items })?,
-        )
+        write_sealed(&self.items_path(split), &Items { format: crate::FORMAT, items })
+    }
+
+    pub fn forget_items(&self, split: &str) {
+        _ = std::fs::remove_file(self.items_path(split));
+    }
+
+    /// Takes a split's test examples from the first of the other folders that has them, if need be.
+    pub fn copy_items(&self, split: &str, others: &[Self]) -> Result<()> {
+        match [self]
+            .into_iter()
+            .chain(others)
+            .map(|store| store.items_file(split).ok().flatten())
+            .find_position(Option::is_some)
+        {
+            Some((1.., Some(bytes))) => write_atomically(&self.items_path(split), &bytes),
+            _ => Ok(()),
+        }
+    }
+
+    /// People's judgements in a study: the folder's copy, or else the study's own data, which is then copied.
+    pub fn judgements(&self, study: &Study) -> Result<Vec<Wug>> {
+        let Some(hash) = &study.wugs else { return Ok(Vec::new()) };
+        let path = self.items_path(&file_name(&format!("wugs-{hash}")));
+        if let Some(copy) = read_json::<Items<Wug>>(&path).ok().filter(|copy| hash_wugs(&copy.items) == *hash)
+        {
+            return Ok(copy.items);
+        }
+        let items = study
+            .origin
+            .load()
+            .with_context(|| format!("`{}` needs people's judgements", study.name))?
+            .0
+            .wugs()
+            .to_vec();
+        ensure!(hash_wugs(&items) == *hash, "people's judgements for `{}` have changed", study.name);
+        // A folder that cannot be written can still be read.
+        _ = write_atomically(
+            &path,
+            &serde_json::to_vec(&Items { format: crate::FORMAT, items: items.clone() })?,
+        );
+        Ok(items)
     }
 }

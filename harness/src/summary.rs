@@ -2,9 +2,11 @@
 
 mod comparison;
 mod factors;
+mod gains;
 mod group;
 mod ranking;
 mod row;
+mod wugs;
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -12,6 +14,9 @@ use itertools::Itertools;
 use rayon::prelude::*;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use wugbench_datasets::tasks::Task;
+use wugbench_datasets::text::CorpusStatistics;
+use wugbench_datasets::wugs::Wug;
 use wugbench_datasets::{Kind, Overlap, Protocol, Representation};
 use wugbench_learners::{Family, Options};
 
@@ -19,9 +24,11 @@ use crate::cell::{Outcome, Trial};
 use crate::plan::{Outline, Plan, Planned};
 pub use comparison::{Comparison, McNemar};
 pub use factors::Factors;
+pub use gains::Gain;
 use group::Group;
 pub use ranking::{Ranked, Ranking};
 pub use row::{Row, Variance};
+pub use wugs::{ALL, Agreement, Ceiling, Correlation, Judged, Measure, WugTest};
 
 /// The results of a wugbench experiment. Only `timing` and `provenance`, here and in the cells and
 /// rows, differ between two runs on one machine.
@@ -41,6 +48,11 @@ pub struct Results {
     pub ranking: Option<Ranking>,
     /// For each table that crosses learners with representations.
     pub factors: Vec<Factors>,
+    /// For each source of classes that is run beside `lemmas` and its own control.
+    pub gains: Vec<Gain>,
+    /// What was left out, and what the data or a learner lacks.
+    pub caveats: Vec<String>,
+    pub wugs: Vec<WugTest>,
     pub splits: Vec<SplitInfo>,
     pub cells: Vec<Record>,
     /// Cells of the plan that an interrupted run did not reach.
@@ -68,6 +80,10 @@ pub struct StudyInfo {
     /// Whether the data is an embedded task or a named set, and not the user's own.
     pub standard: bool,
     pub protocol: Protocol,
+    /// Whether answers are in the phoneme code.
+    pub phonemes: bool,
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub corpus: BTreeMap<String, CorpusStatistics>,
 }
 
 #[derive(Debug, Serialize, Deserialize, JsonSchema)]
@@ -143,7 +159,7 @@ pub struct Interval {
 impl StudyInfo {
     /// Whether its test items are invented, so that accuracy is only the share of regular answers.
     pub fn has_no_right_answers(&self) -> bool {
-        self.standard && self.task == "pseudo-verbs"
+        self.standard && Task::named(&self.task).is_ok_and(Task::has_no_right_answers)
     }
 }
 
@@ -172,17 +188,26 @@ impl Subject {
 }
 
 impl Results {
-    /// `outcomes` has an entry for each cell of the plan.
-    pub(crate) fn new(plan: &Plan, outcomes: &[Option<Outcome>]) -> Self {
+    /// `outcomes` has an entry for each cell of the plan, and `judgements` one for each study.
+    pub(crate) fn new(plan: &Plan, outcomes: &[Option<Outcome>], judgements: &[Vec<Wug>]) -> Self {
         let finished = plan
             .cells
             .iter()
             .zip(outcomes)
             .filter_map(|(planned, outcome)| Some((planned, outcome.as_ref()?)))
             .collect_vec();
-        let summarise = |groups: &Vec<Group>| (row::rows(groups), comparison::comparisons(groups));
-        let (rows, comparisons): (Vec<_>, Vec<_>) =
-            Group::tables(plan, outcomes).par_iter().map(summarise).unzip();
+        let tables = Group::tables(plan, outcomes);
+        let wug_tests = |(study, wugs): (&crate::plan::Study, &Vec<Wug>)| {
+            let last = tables
+                .iter()
+                .rfind(|groups| groups.first().is_some_and(|group| group.study.name == study.name));
+            last.map(|groups| wugs::tests(groups, wugs)).unwrap_or_default()
+        };
+        let summarise = |groups: &Vec<Group>| {
+            (row::rows(groups), (comparison::comparisons(groups), gains::gains(groups)))
+        };
+        let (rows, (comparisons, gains)): (Vec<_>, (Vec<_>, Vec<_>)) =
+            tables.par_iter().map(summarise).unzip();
         let record = |&(planned, outcome): &(&Planned, &Outcome)| Record {
             subject: Subject::new(plan, planned, outcome),
             repeat: planned.key.repeat,
@@ -209,6 +234,8 @@ impl Results {
             kind: study.kind,
             standard: study.origin.is_standard(),
             protocol: study.protocol.clone(),
+            corpus: study.corpus.clone(),
+            phonemes: study.phonemes,
         };
         let timed = || {
             finished
@@ -231,6 +258,9 @@ impl Results {
             summary: rows.into_iter().flatten().collect(),
             comparisons: comparisons.into_iter().flatten().collect(),
             ranking: None,
+            wugs: plan.studies.iter().zip(judgements).flat_map(wug_tests).collect(),
+            gains: gains.into_iter().flatten().collect(),
+            caveats: plan.caveats.clone(),
             factors: Vec::new(),
             outline: plan.outline.clone(),
             splits: finished
@@ -258,6 +288,12 @@ impl Results {
             self.summary.iter().position(|row| row.subject.study == study).unwrap_or(self.summary.len());
         let rows = &self.summary[start..];
         &rows[..rows.iter().take_while(|row| row.subject.study == study).count()]
+    }
+
+    /// A study's gains at its largest training size.
+    pub fn final_gains(&self, study: &str) -> impl Iterator<Item = &Gain> {
+        let step = self.final_rows(study).first().map(|row| row.subject.step);
+        self.gains.iter().filter(move |gain| gain.total.study == study && Some(gain.total.step) == step)
     }
 
     /// A study's rows at its largest training size.

@@ -57,3 +57,9 @@ pub fn with_usual_permissions(_builder: &mut tempfile::Builder) {
     #[cfg(unix)]
     _builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o666));
 }
+
+/// Asks the system, should memory run out, to end this process and its children before any other.
+pub fn volunteer_for_memory() {
+    #[cfg(target_os = "linux")]
+    std::fs::write("/proc/self/oom_score_adj", "1000").ok();
+}

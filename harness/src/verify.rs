@@ -9,11 +9,13 @@ use rand::seq::SliceRandom;
 use serde_json::Value;
 use wugbench_learners::{Family, Registry};
 
-use crate::cell::{Cell, Outcome, Status};
+use crate::cell::{Cell, Outcome, Scores, Status};
 use crate::external::External;
+use crate::files::read_json;
 use crate::plan::{Plan, Planned};
 use crate::report::{self, Run};
-use crate::store::{RESULTS, Store, read_json};
+use crate::runner::Capacity;
+use crate::store::{RESULTS, Store};
 use crate::terminal::note;
 use crate::worker::{Job, Method};
 
@@ -27,7 +29,7 @@ pub struct Request<'a> {
     pub sample: Option<usize>,
     pub externals: BTreeMap<String, External>,
     pub registry: &'a Registry,
-    pub jobs: usize,
+    pub capacity: Capacity,
 }
 
 #[derive(Default)]
@@ -42,13 +44,8 @@ pub struct Verdict {
 
 pub fn verify(store: &Store, plan: &Plan, request: &Request) -> Result<Verdict> {
     let (run, mut differences) = Run::load(store, plan);
-    differences.extend(
-        plan.cells
-            .iter()
-            .zip(&run.outcomes)
-            .filter(|(_, outcome)| outcome.is_none())
-            .map(|(cell, _)| name(plan, cell) + ": it has no result"),
-    );
+    let absent = plan.cells.iter().zip(&run.outcomes).filter(|(_, outcome)| outcome.is_none());
+    differences.extend(named("no result", absent.map(|(cell, _)| plan.describe(cell)).collect()));
     let verdict = Mutex::new(Verdict { differences, ..Verdict::default() });
 
     let chosen = choose(&run, request);
@@ -63,7 +60,7 @@ pub fn verify(store: &Store, plan: &Plan, request: &Request) -> Result<Verdict> 
             checks_items: true,
         }
     };
-    crate::runner::run(chosen.len(), request.jobs, job, |index, fresh| {
+    crate::runner::run(chosen.len(), request.capacity, job, |index, fresh| {
         let (cell, method) = &chosen[index];
         compare_cell(&run, *cell, method, fresh, &mut verdict.lock().unwrap_or_else(PoisonError::into_inner))
     })?;
@@ -71,14 +68,6 @@ pub fn verify(store: &Store, plan: &Plan, request: &Request) -> Result<Verdict> 
     verdict.differences.sort();
     verdict.differences.extend(compare_tables(&run)?);
     Ok(verdict)
-}
-
-fn name(plan: &Plan, cell: &Planned) -> String {
-    let study = &plan.studies[cell.study].name;
-    format!(
-        "{} on {study}, {} examples, repeat {} (cell {})",
-        cell.label, cell.train_size, cell.key.repeat, cell.id
-    )
 }
 
 /// The cells to compute again, and how. A command is run only if the user gave it.
@@ -131,7 +120,7 @@ fn choose(run: &Run, request: &Request) -> Vec<(usize, Method)> {
 
 fn compare_cell(run: &Run, index: usize, method: &Method, fresh: Cell, verdict: &mut Verdict) -> Result<()> {
     let (planned, Some(stored)) = (&run.plan.cells[index], &run.outcomes[index]) else { return Ok(()) };
-    let name = name(run.plan, planned);
+    let name = run.plan.describe(planned);
     if fresh.outcome.status.is_fault() {
         verdict.differences.push(format!(
             "{name}: it cannot be computed again: {}",
@@ -142,10 +131,13 @@ fn compare_cell(run: &Run, index: usize, method: &Method, fresh: Cell, verdict: 
     let mut outcome =
         Outcome { timing: stored.timing, provenance: stored.provenance.clone(), ..fresh.outcome.clone() };
     if let Method::Given(_) = method {
-        let Outcome { curve, tuning, claimed_family, explanation, answers, .. } = stored.clone();
-        outcome = Outcome { curve, tuning, claimed_family, explanation, answers, ..outcome };
-        outcome.scores.train_accuracy = stored.scores.train_accuracy;
-        outcome.scores.train_by_tag = stored.scores.train_by_tag.clone();
+        let Outcome { curve, tuning, claimed_family, explanation, answers, activity, wugs, .. } =
+            stored.clone();
+        outcome = Outcome { curve, tuning, claimed_family, explanation, answers, activity, wugs, ..outcome };
+        let Scores { train_accuracy, train_by_tag, probes, lesions, overregularised, .. } =
+            stored.scores.clone();
+        outcome.scores =
+            Scores { train_accuracy, train_by_tag, probes, lesions, overregularised, ..outcome.scores };
         verdict.rescored += 1;
     } else {
         verdict.refitted += 1;
@@ -190,9 +182,9 @@ fn spread(run: &Run, cell: &Planned) -> f64 {
     accuracies.minmax().into_option().map_or(0.0, |(least, most)| most - least)
 }
 
-fn named(place: &str, found: Vec<String>) -> Vec<String> {
-    let more =
-        found.len().checked_sub(MOST_NAMED + 1).map(|more| format!("and {} more differences", more + 1));
+/// The first few findings, each after its place.
+pub fn named(place: &str, found: Vec<String>) -> Vec<String> {
+    let more = found.len().checked_sub(MOST_NAMED + 1).map(|more| format!("and {} more", more + 1));
     found
         .into_iter()
         .take(MOST_NAMED)
@@ -235,7 +227,7 @@ fn differences(path: &str, stored: &Value, fresh: &Value, found: &mut Vec<String
 
 /// Builds `results.json` and the reports again, and compares them with the folder's.
 fn compare_tables(run: &Run) -> Result<Vec<String>> {
-    let (results, folder) = (run.results(), &run.store.folder);
+    let (results, folder) = (run.results()?, &run.store.folder);
     let mut found = Vec::new();
     match read_json::<Value>(&folder.join(RESULTS)) {
         Ok(stored) => differences("", &stored, &serde_json::to_value(&results)?, &mut found),

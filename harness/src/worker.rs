@@ -49,7 +49,10 @@ impl Job {
     }
 }
 
-pub fn serve(registry: &Registry) -> Result<()> {
+/// A large fit may use up to `threads` threads.
+pub fn serve(registry: &Registry, threads: usize) -> Result<()> {
+    system::volunteer_for_memory();
+    rayon::ThreadPoolBuilder::new().num_threads(threads).use_current_thread().build_global()?;
     let (sender, jobs) = mpsc::channel();
     std::thread::spawn(move || {
         std::io::stdin().lock().lines().map_while(Result::ok).for_each(|line| _ = sender.send(line));
@@ -70,8 +73,8 @@ pub fn serve(registry: &Registry) -> Result<()> {
     Ok(())
 }
 
-/// A split and its hash.
-type Hashed = (Split, String);
+/// A split, its hash, and that of its background.
+type Hashed = (Split, String, String);
 
 struct Worker<'a> {
     registry: &'a Registry,
@@ -83,11 +86,12 @@ struct Worker<'a> {
 impl Worker<'_> {
     fn compute(&mut self, job: &Job) -> Result<Cell> {
         let (key, registry) = (&job.planned.key, self.registry);
-        let (split, hash) = self
+        let (split, hash, background) = self
             .splits(&job.study, key.repeat)?
             .get(job.planned.step)
             .context("the study has no such size")?;
         ensure!(*hash == key.split, "the data has changed: its split is {hash}, not {}", key.split);
+        ensure!(*background == key.background, "the lexicon or a probe has changed");
         if job.checks_items {
             let is_right = job.store.items(hash).is_none_or(|items| items == scoring::items(split));
             ensure!(is_right, "splits/{hash}.json does not hold the split's test examples");
@@ -129,7 +133,7 @@ impl Worker<'_> {
             Some(drawn) => drawn,
             None => {
                 let splits = study.protocol.draw(&self.source(&study.origin)?, repeat)?;
-                let hashed = |split: Split| (split.clone(), split.hash());
+                let hashed = |split: Split| (split.clone(), split.hash(), split.background_hash());
                 (study.clone(), repeat, splits.into_iter().map(hashed).collect())
             }
         };

@@ -242,6 +242,17 @@ impl Model for Grammar {
         Ok(inputs.iter().map(best).collect())
     }
 
+    fn reasons(&self, request: &Explain) -> Result<Vec<Option<String>>> {
+        let reason = |(input, form): (&Input, Answer)| {
+            if self.pairs.contains_key(input) {
+                Some("a known word".to_owned())
+            } else {
+                explain::reason(self, input, &form, request.schema)
+            }
+        };
+        Ok(request.inputs.iter().zip(self.predict(request.inputs)?).map(reason).collect())
+    }
+
     fn explain(&self, request: &Explain) -> Result<String> {
         request.require_text()?;
         Ok(explain::grammar(self, request.schema))

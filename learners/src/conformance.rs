@@ -9,7 +9,10 @@ use wugbench_datasets::{
     Answer, Binding, Column, Feature, Filler, Input, Kind, Representation, Schema, Symbol, Use, generator,
 };
 
-use crate::{Entry, Examples, FitContext, Learner, Model, Options, TrainSet, Unsupported, represented};
+use crate::{
+    Entry, Examples, FitContext, Learner, Model, Options, TrainSet, Unsupported, default_representation,
+    represented,
+};
 
 /// Runs every check on a learner, with its presets and then `options`, on labels and on strings. A kind of data that
 /// the learner declines, and an ability that its models lack, are passed over.
@@ -24,18 +27,29 @@ pub fn check(entry: &Entry, options: &Options) -> Result<()> {
         ("its optional abilities agree with predict", Trial::abilities_agree),
     ];
     let mut passed = 0;
-    for kind in [Kind::Table, Kind::Inflection] {
-        let label = (kind == Kind::Table).then(|| Column::new("label", Use::Target));
-        // The letters of the trials are phonemes too.
-        let schema =
-            Schema { phonemes: kind == Kind::Inflection, ..Schema::new(kind, label.into_iter().collect()) };
-        let usual = if kind == Kind::Table { Representation::Columns } else { Representation::Left };
+    for kind in [Kind::Table, Kind::Inflection, Kind::Sentences, Kind::Text] {
+        // The last two are only for a learner that serves nothing else.
+        if matches!(kind, Kind::Sentences | Kind::Text) && passed > 0 {
+            break;
+        }
+        let label = matches!(kind, Kind::Table | Kind::Text).then(|| Column::new("label", Use::Target));
+        // The letters of the trials are phonemes too, and in a text each is its own part of speech.
+        let lexicon =
+            ["a", "b", "k", "l", "m", "n", "o", "p"].map(|word| (word.into(), Feature::present(word)));
+        let lexicon = lexicon.into_iter().filter(|_| kind == Kind::Text).collect();
+        let schema = Schema {
+            phonemes: kind == Kind::Inflection,
+            lexicon,
+            ..Schema::new(kind, label.into_iter().collect())
+        };
+        let usual =
+            if kind == Kind::Inflection { Representation::Left } else { default_representation(kind) };
         let learner =
             represented(entry.build(&entry.resolve(kind, options)?)?, entry.representation(usual), &schema);
         // A learner that is made for inflection may expect a form to keep its stem.
         let kept = match kind {
-            Kind::Table => 0,
-            _ if entry.has_own_coding => 3,
+            Kind::Table | Kind::Text => 0,
+            Kind::Inflection if entry.has_own_coding => 3,
             _ => 1,
         };
         let trial = Trial { learner, schema, kept, is_baseline: entry.family == crate::Family::Baseline };
@@ -45,7 +59,7 @@ pub fn check(entry: &Entry, options: &Options) -> Result<()> {
             passed += usize::from(outcome.is_some());
         }
     }
-    ensure!(passed > 0, "{} declines both kinds of data, so nothing was checked", entry.name);
+    ensure!(passed > 0, "{} declines every kind of data, so nothing was checked", entry.name);
     Ok(())
 }
 

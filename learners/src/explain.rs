@@ -36,8 +36,8 @@ impl Explain<'_> {
         let line = |(input, candidates): (&Input, Vec<Candidate>)| {
             let answers = candidates
                 .iter()
-                .map(|best| format!("{} ({:.3})", self.schema.write_answer(&best.answer), best.score));
-            format!("  {}: {}\n", self.schema.write_input(input), answers.collect::<Vec<_>>().join(", "))
+                .map(|best| format!("{} ({:.3})", self.schema.show(&best.answer), best.score));
+            format!("  {}: {}\n", self.schema.show_input(input), answers.collect::<Vec<_>>().join(", "))
         };
         let lines: String = self.inputs.iter().zip(model.top(self.inputs, 3)?).map(line).collect();
         Ok(format!("{summary}. Its best answers, with their scores:\n{lines}"))

@@ -3,11 +3,11 @@
 use anyhow::{Context, Result};
 use indexmap::IndexMap;
 use rustc_hash::FxBuildHasher;
-use serde::Serialize;
 use serde::de::DeserializeOwned;
-use wugbench_datasets::{Answer, Example, Input, Kind, Schema};
+use serde::{Deserialize, Serialize};
+use wugbench_datasets::{Answer, Example, Generator, Input, Kind, Schema};
 
-use crate::{Explain, FitContext};
+use crate::{Explain, FitContext, Lesion};
 
 pub type Prediction = Answer;
 
@@ -86,6 +86,14 @@ pub struct Candidate {
     pub score: f64,
 }
 
+/// The activation of some units at each step of one answer.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, schemars::JsonSchema)]
+pub struct Activity {
+    pub units: Vec<String>,
+    /// The symbol that was produced, and each unit's activation.
+    pub steps: Vec<(String, Vec<f64>)>,
+}
+
 /// The error of a learner that cannot serve some data, or of a model that lacks an ability.
 /// From `fit`, it makes the cell `skipped`, and the table shows the reason.
 #[derive(Debug)]
@@ -114,6 +122,16 @@ pub trait Learner: Send + Sync {
     fn load(&self, _saved: &[u8]) -> Result<Box<dyn Model>> {
         Err(Unsupported::error("this learner cannot load models"))
     }
+
+    /// What a run must say of it on such data, as the rest of a sentence that starts with its name.
+    fn caveat(&self, _schema: &Schema) -> Option<String> {
+        None
+    }
+
+    /// The parts of its models that [`Model::lesioned`] can damage.
+    fn pathways(&self) -> Vec<String> {
+        Vec::new()
+    }
 }
 
 /// What a learner has learnt. Only `predict` is required.
@@ -133,6 +151,21 @@ pub trait Model: Send {
 
     fn explain(&self, _request: &Explain) -> Result<String> {
         Err(Unsupported::error("this model cannot explain itself"))
+    }
+
+    /// For each input of the request, the rule that gave its answer; `None` where a default did.
+    fn reasons(&self, _request: &Explain) -> Result<Vec<Option<String>>> {
+        Err(Unsupported::error("this model has no rules"))
+    }
+
+    /// The activity of its role units while it answers.
+    fn activity(&self, _input: &Input) -> Result<Activity> {
+        Err(Unsupported::error("this model has no role units"))
+    }
+
+    /// A damaged copy.
+    fn lesioned(&self, _lesion: &Lesion, _random: &mut Generator) -> Result<Box<dyn Model>> {
+        Err(Unsupported::error("this model cannot be lesioned"))
     }
 
     fn save(&self) -> Result<Vec<u8>> {

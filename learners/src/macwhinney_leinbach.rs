@@ -12,7 +12,6 @@
 use std::sync::Arc;
 
 use anyhow::{Result, ensure};
-use burn::Tensor;
 use burn::module::Module;
 use itertools::Itertools;
 use schemars::JsonSchema;
@@ -22,7 +21,7 @@ use wugbench_datasets::english::is_vowel;
 use wugbench_datasets::{Answer, Input, Symbol, fill_template, is_vowel_slot, template_slots};
 
 use crate::neural::layers::Dense;
-use crate::neural::{self, BatchSize, Fused, Initialiser, Links, Ops, Recipe, Weights, storage};
+use crate::neural::{self, BatchSize, Fused, Initialiser, Links, Matrix, Ops, Recipe, Signal, Weights};
 use crate::slots::{self, Beliefs};
 use crate::units::Vocabulary;
 use crate::{Candidate, Explain, FitContext, Learner, Model, Prediction, TrainSet, pack, unpack};
@@ -141,14 +140,14 @@ impl Network {
     }
 
     /// The net input of every output unit of every verb, as one column.
-    fn forward(&self, coding: &Coding, ops: &dyn Ops, verbs: &[&Vec<usize>]) -> Tensor<2> {
+    fn forward(&self, coding: &Coding, ops: &dyn Ops, verbs: &[&Vec<usize>]) -> Signal {
         let active =
             || verbs.iter().enumerate().flat_map(|(row, units)| units.iter().map(move |&unit| (row, unit)));
         let input = Links::new(verbs.len(), active().map(|(row, unit)| (row, unit, 1.0)));
         let first = ops.sigmoid(ops.sum_rows(&self.input_to_first, &input, None), 0.0);
         let second = ops.sigmoid(self.first_to_second.forward(ops, first), 0.0);
         let count = verbs.len() * coding.outputs();
-        let net = self.second_to_output.forward(ops, second).reshape([count, 1]);
+        let net = Signal::from(self.second_to_output.forward(ops, second).tensor().reshape([count, 1]));
         if !coding.copy_links {
             return net;
         }
@@ -157,7 +156,7 @@ impl Network {
             .map(|(row, unit)| (row * coding.outputs() + unit, unit, 1.0));
         let mut at_first = vec![-COPY_WEIGHT / 2.0; count];
         let copied = Links::new(count, copied.inspect(|(output, ..)| at_first[*output] += COPY_WEIGHT));
-        net + ops.sum_rows(&self.copy, &copied, None) + storage::matrix(at_first, [count, 1])
+        net + ops.sum_rows(&self.copy, &copied, None) + Matrix::new(at_first, [count, 1])
     }
 }
 
@@ -215,7 +214,7 @@ impl Learner for MacWhinneyLeinbach {
 }
 
 impl Associator {
-    /// For each verb and slot, the likelihood of the blank and of each phoneme that fits the slot.
+    /// For each verb and slot, the support for the blank and of each phoneme that fits the slot.
     fn each_verb<T>(&self, inputs: &[Input], mut answer: impl FnMut(usize, Vec<Beliefs>) -> T) -> Vec<T> {
         let choices = [&CONSONANT_FEATURES[..], &VOWEL_FEATURES].map(|table| {
             let phonemes =
@@ -229,16 +228,13 @@ impl Associator {
             let support = |(phoneme, units): &(Symbol, Vec<usize>)| {
                 (*phoneme, units.iter().map(|&unit| f64::from(net[unit])).sum())
             };
-            slots::softmax(choices[usize::from(is_vowel_slot(slot))].iter().map(support).collect())
+            choices[usize::from(is_vowel_slot(slot))].iter().map(support).collect()
         };
         let mut answers = Vec::new();
         for inputs in inputs.chunks(BATCH) {
             let units = inputs.iter().map(|input| self.coding.inputs(input)).collect_vec();
-            let net = storage::read(&self.network.forward(
-                &self.coding,
-                &Fused::default(),
-                &units.iter().collect_vec(),
-            ));
+            let net =
+                self.network.forward(&self.coding, &Fused::default(), &units.iter().collect_vec()).values();
             for net in net.chunks(self.coding.outputs()) {
                 answers
                     .push(answer(answers.len(), net.chunks(SLOT_UNITS).enumerate().map(of_slot).collect()));
@@ -255,12 +251,14 @@ fn without_gaps(slots: &[Symbol]) -> Answer {
 impl Model for Associator {
     fn predict(&self, inputs: &[Input]) -> Result<Vec<Prediction>> {
         Ok(self.each_verb(inputs, |_, slots| {
-            without_gaps(&slots.iter().map(|beliefs| beliefs[0].0).collect_vec())
+            let best = |slot: Beliefs| slot.into_iter().min_by(|a, b| b.1.total_cmp(&a.1));
+            without_gaps(&slots.into_iter().filter_map(best).map(|best| best.0).collect_vec())
         }))
     }
 
     fn score(&self, inputs: &[Input], answers: &[Answer]) -> Result<Vec<f64>> {
-        Ok(self.each_verb(inputs, |index, beliefs| {
+        Ok(self.each_verb(inputs, |index, slots| {
+            let beliefs = slots.into_iter().map(slots::softmax).collect_vec();
             let (answer, mut placed) = (&answers[index], beliefs.iter().map(|slot| slot[0].0).collect_vec());
             // The network's own answer may sit in other slots than the template would give it.
             if without_gaps(&placed) != *answer {
@@ -272,7 +270,8 @@ impl Model for Associator {
 
     fn top(&self, inputs: &[Input], count: usize) -> Result<Vec<Vec<Candidate>>> {
         let read = |best: Candidate| Candidate { answer: without_gaps(&best.answer), ..best };
-        Ok(self.each_verb(inputs, |_, beliefs| {
+        Ok(self.each_verb(inputs, |_, slots| {
+            let beliefs = slots.into_iter().map(slots::softmax).collect_vec();
             slots::top(&beliefs, count).into_iter().map(read).unique_by(|best| best.answer.clone()).collect()
         }))
     }

@@ -58,7 +58,7 @@ impl Model for Shares {
     fn explain(&self, request: &Explain) -> Result<String> {
         request.require_text()?;
         let (answer, share) = &self.0[0];
-        let answer = request.schema.write_answer(answer);
+        let answer = request.schema.show(answer);
         Ok(format!(
             "Always answers `{answer}`, the target of {:.1}% of the training examples.\n",
             100.0 * share

@@ -11,7 +11,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use wugbench_datasets::{Answer, Input};
 
-use crate::units::{Lists, Units};
+use crate::lists::Lists;
+use crate::units::Units;
 use crate::{
     Candidate, Explain, FitContext, Learner, Model, Prediction, TrainSet, Unsupported, pack, slots, unpack,
 };
@@ -36,12 +37,7 @@ impl Learner for Memory {
                 "memory searches at most {MOST_EXAMPLES} training examples"
             )));
         }
-        let units = Units::fit(&train.inputs);
-        let (mut examples, mut active) = (Lists::default(), Vec::new());
-        for input in &train.inputs {
-            units.encode(input, &mut active);
-            examples.push(active.iter().copied());
-        }
+        let (units, examples) = Units::fit(&train.inputs);
         Ok(Box::new(Store { units, examples, targets: train.targets.clone() }))
     }
 
@@ -105,8 +101,8 @@ impl Model for Store {
     fn explain(&self, request: &Explain) -> Result<String> {
         request.require_text()?;
         let line = |(example, target): (&[u32], &Answer)| {
-            let units = example.iter().map(|&unit| self.units.name(unit)).sorted().join(", ");
-            format!("{units} -> {}\n", request.schema.write_answer(target))
+            let units = example.iter().map(|&unit| self.units.name(unit, request.schema)).sorted().join(", ");
+            format!("{units} -> {}\n", request.schema.show(target))
         };
         let examples: String = self.examples.iter().zip(&self.targets).map(line).collect();
         Ok(format!("Answers as the nearest of these {} examples does.\n\n{examples}", self.targets.len()))

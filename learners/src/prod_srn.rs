@@ -13,7 +13,9 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use smart_default::SmartDefault;
 
-use crate::neural::{self, Batch, Initialiser, Network, Ops, Output, Recipe, Recurrence, Sizes, Weights};
+use crate::neural::{
+    self, Batch, Context, Initialiser, Network, Ops, Output, Recipe, Recurrence, Sizes, Weights,
+};
 use crate::{FitContext, Learner, Model, TrainSet};
 
 #[derive(Clone, Default, Serialize, Deserialize, JsonSchema)]
@@ -68,14 +70,15 @@ impl Network for ProdSrnNetwork {
         });
         let hidden = ops.recur(Recurrence {
             drive: ops.sum_rows(&self.cword_to_hidden, &batch.cword(), None), // [rows, hidden]
-            steady: ops.sum_rows(&self.message_to_hidden, &message, None),    // [sentences, hidden]
+            steady: Some(ops.sum_rows(&self.message_to_hidden, &message, None)), // [sentences, hidden]
             context_to_hidden: &self.context_to_hidden,
-            context: batch.context(layers.hidden),
+            first_context: batch.context(layers.hidden),
             steps: &batch.steps,
-            through_time: layers.through_time,
+            context: Context::copied(layers.through_time),
         });
-        let word = ops.linear(hidden.clone(), &self.hidden_to_word, self.word_bias.val()); // [rows, words]
-        Output { word, own_loss: None, carried: vec![hidden], roles: None }
+        let carried = vec![hidden.values()];
+        let word = ops.linear(hidden, &self.hidden_to_word, &self.word_bias); // [rows, words]
+        Output { word, own_loss: None, carried, roles: None }
     }
 }
 
@@ -86,5 +89,9 @@ impl Learner for ProdSrn {
 
     fn load(&self, saved: &[u8]) -> Result<Box<dyn Model>> {
         neural::load::<ProdSrnNetwork>(saved)
+    }
+
+    fn pathways(&self) -> Vec<String> {
+        neural::pathways_of::<ProdSrnNetwork>(&self.layers)
     }
 }

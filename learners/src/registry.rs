@@ -1,5 +1,7 @@
 //! The list of learners that feeds the command line, experiments, benchmarks and tests.
 
+use std::sync::{Arc, LazyLock};
+
 use anyhow::Result;
 use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
@@ -9,17 +11,27 @@ use wugbench_datasets::{Kind, Representation, unknown_name};
 
 use crate::Learner;
 use crate::affix_rules::AffixRules;
-use crate::dual_path::DualPath;
+use crate::analogy::Analogy;
+use crate::backoff::Backoff;
+use crate::claspnet::Claspnet;
+use crate::constructions::Constructions;
+use crate::dual_path::{DualPath, LinkedPath, NoEventSemantics};
+use crate::frames::Frames;
+use crate::ilp::Ilp;
 use crate::macwhinney_leinbach::MacWhinneyLeinbach;
 use crate::majority::Majority;
 use crate::memory::Memory;
+use crate::mgl::Mgl;
 use crate::options::{self, OptionInfo, Options};
 use crate::prod_srn::ProdSrn;
+use crate::question_grammar::QuestionGrammar;
+use crate::ripper::Ripper;
 use crate::rumelhart_mcclelland::RumelhartMcClelland;
 use crate::seq2seq::Seq2Seq;
 use crate::snow::Snow;
 use crate::spa::Spa;
 use crate::spa_lgg::SpaLgg;
+use crate::tolerance::Tolerance;
 use crate::transducer::Transducer;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
@@ -29,7 +41,7 @@ pub enum Family {
     Connectionist,
     Linear,
     Baseline,
-    /// An external learner that names no family.
+    /// A learner of counts or exemplars, or an external one that names no family.
     Other,
 }
 
@@ -80,6 +92,65 @@ impl Registry {
                 Connectionist,
                 "Neural edit transducer with hard monotonic attention",
             )
+            .with::<NoEventSemantics>(
+                "no-event-semantics",
+                Connectionist,
+                "The dual-path network without event semantics",
+            )
+            .variant_of("dual-path")
+            .with::<LinkedPath>(
+                "linked-path",
+                Connectionist,
+                "The dual-path network with a link from hidden to what",
+            )
+            .variant_of("dual-path")
+            .with_own_coding::<Constructions>(
+                "constructions",
+                Symbolic,
+                "A lexicon, and constructions with roles as variables",
+            )
+            .with_own_coding::<Claspnet>(
+                "claspnet",
+                Connectionist,
+                "Elman network that labels words from their spelling and meaning",
+            )
+            .with::<Ripper>("ripper", Symbolic, "RIPPER: rules that are grown, pruned and revised")
+            .on_request()
+            .with::<Backoff>("backoff", Other, "Collins and Brooks's backed-off counts of word tuples")
+            .on_request()
+            .with_own_coding::<Frames>(
+                "frames",
+                Symbolic,
+                "The parts of speech of each positive sentence, stored as they are",
+            )
+            .with_own_coding::<Ilp>("ilp", Symbolic, "Horn clauses over patterns of words, classes and gaps")
+            .with_own_coding::<QuestionGrammar>(
+                "question-grammar",
+                Baseline,
+                "Fixed rules for English questions",
+            )
+            .with_own_coding::<Mgl>("mgl", Symbolic, "Albright and Hayes's minimal generalisation learner")
+            .with_own_coding::<Analogy>("analogy", Other, "Albright and Hayes's analogical model")
+            .with_own_coding::<Tolerance>(
+                "tolerance",
+                Symbolic,
+                "Suffixes that pass the Tolerance Principle, and listed exceptions",
+            )
+    }
+
+    /// Makes the last learner run only where it is named.
+    pub fn on_request(self) -> Self {
+        self.changing_last(|entry| entry.runs_by_default = false)
+    }
+
+    /// The same, and gives it another learner's presets.
+    fn variant_of(self, name: &'static str) -> Self {
+        self.on_request().changing_last(|entry| entry.preset = name)
+    }
+
+    fn changing_last(mut self, change: impl FnMut(&mut Entry)) -> Self {
+        self.entries.last_mut().into_iter().for_each(change);
+        self
     }
 
     /// The same as [`Self::with`], for a learner that codes examples itself. It gets them as they
@@ -88,9 +159,7 @@ impl Registry {
     where
         L: Learner + Default + Serialize + DeserializeOwned + JsonSchema + 'static,
     {
-        let mut registry = self.with::<L>(name, family, summary);
-        registry.entries.last_mut().into_iter().for_each(|entry| entry.has_own_coding = true);
-        registry
+        self.with::<L>(name, family, summary).on_request().changing_last(|entry| entry.has_own_coding = true)
     }
 
     /// Adds a learner, or replaces the one of that name. The fields of `L` are its options.
@@ -104,7 +173,9 @@ impl Registry {
             family,
             summary,
             has_own_coding: false,
-            describe: options::describe::<L>,
+            runs_by_default: true,
+            preset: name,
+            options: Arc::new(LazyLock::new(options::describe::<L>)),
             parse: |options| {
                 let learner = options::parse::<L>(options)?;
                 Ok((options::values(&learner), Box::new(learner)))
@@ -131,7 +202,10 @@ pub struct Entry {
     pub family: Family,
     pub summary: &'static str,
     pub has_own_coding: bool,
-    describe: fn() -> Vec<OptionInfo>,
+    pub runs_by_default: bool,
+    /// The name under which its presets stand.
+    preset: &'static str,
+    options: Arc<LazyLock<Vec<OptionInfo>>>,
     parse: fn(&Options) -> Result<Parsed>,
 }
 
@@ -141,13 +215,13 @@ impl Entry {
         if self.has_own_coding { Representation::Native } else { usual }
     }
 
-    pub fn options(&self) -> Vec<OptionInfo> {
-        (self.describe)()
+    pub fn options(&self) -> &[OptionInfo] {
+        &self.options
     }
 
     /// Every option's value: the given one, or else the preset for `kind`, or else the default.
     pub fn resolve(&self, kind: Kind, given: &Options) -> Result<Options> {
-        let mut options = options::preset(kind, self.name);
+        let mut options = options::preset(kind, self.preset);
         options.extend(given.clone());
         Ok(self.checked(&options)?.0)
     }
@@ -158,18 +232,23 @@ impl Entry {
     }
 
     fn checked(&self, options: &Options) -> Result<Parsed> {
-        let known = self.options();
+        let (known, parsed) = (self.options(), (self.parse)(options));
         for (name, value) in options {
-            let found = known.iter().find(|option| option.name == *name);
-            let what = format!("`{}` option", self.name);
-            let option =
-                found.ok_or_else(|| unknown_name(&what, name, known.iter().map(|option| &option.name)))?;
-            let alone = Options::from_iter([(name.clone(), Value::clone(value))]);
+            let unknown = || {
+                unknown_name(
+                    &format!("`{}` option", self.name),
+                    name,
+                    known.iter().map(|option| &option.name),
+                )
+            };
+            let option = known.iter().find(|option| option.name == *name).ok_or_else(unknown)?;
+            // Parsing each alone finds the one at fault.
+            let alone = || (self.parse)(&Options::from_iter([(name.clone(), Value::clone(value))])).map(drop);
             option
                 .check(value)
-                .and_then(|()| (self.parse)(&alone).map(drop))
+                .and_then(|()| if parsed.is_ok() { Ok(()) } else { alone() })
                 .map_err(|fault| anyhow::anyhow!("{}:{name}={value} is not valid: {fault}", self.name))?;
         }
-        (self.parse)(options)
+        parsed
     }
 }

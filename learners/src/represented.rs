@@ -2,9 +2,12 @@
 
 use anyhow::Result;
 use itertools::Itertools;
-use wugbench_datasets::{Answer, Input, Representation, Schema};
+use wugbench_datasets::{Answer, Coder, Generator, Input, Representation, Schema};
 
-use crate::{Candidate, Epoch, Examples, Explain, FitContext, Learner, Model, Prediction, TrainSet};
+use crate::{
+    Activity, Candidate, Epoch, Examples, Explain, FitContext, Learner, Lesion, Model, Prediction, TrainSet,
+    pack, unpack,
+};
 
 /// Makes `learner` see data of this schema under `representation`, and decodes its answers.
 pub fn represented(
@@ -18,15 +21,23 @@ pub fn represented(
     Box::new(Represented { inner: learner, representation, schema: schema.clone() })
 }
 
-struct Represented<T> {
-    inner: T,
+struct Represented {
+    inner: Box<dyn Learner>,
     representation: Representation,
     schema: Schema,
 }
 
-impl<T> Represented<T> {
+/// A model of coded examples, or only the coding.
+struct Coded<T> {
+    inner: T,
+    representation: Representation,
+    coder: Coder,
+    schema: Schema,
+}
+
+impl<T> Coded<T> {
     fn inputs(&self, inputs: &[Input]) -> Vec<Input> {
-        inputs.iter().map(|input| self.representation.encode(&self.schema, input)).collect()
+        self.coder.encode(&self.schema, inputs)
     }
 
     fn answers(&self, inputs: &[Input], answers: &[Answer]) -> Vec<Answer> {
@@ -37,20 +48,29 @@ impl<T> Represented<T> {
             .collect()
     }
 
-    fn around(&self, model: Box<dyn Model>) -> Box<dyn Model> {
-        Box::new(Represented {
-            inner: model,
+    fn around(&self, inner: Box<dyn Model>) -> Box<dyn Model> {
+        Box::new(Coded {
+            inner,
             representation: self.representation,
+            coder: self.coder.clone(),
             schema: self.schema.clone(),
         })
     }
 }
 
-impl Learner for Represented<Box<dyn Learner>> {
+impl Represented {
+    fn coding(&self, coder: Coder) -> Coded<()> {
+        Coded { inner: (), representation: self.representation, coder, schema: self.schema.clone() }
+    }
+}
+
+impl Learner for Represented {
     fn fit(&self, train: &TrainSet, context: &mut FitContext) -> Result<Box<dyn Model>> {
+        let coding =
+            self.coding(Coder::fit(self.representation, &self.schema, &train.inputs, &mut context.random));
         let encode = |inputs, targets| Examples {
-            inputs: self.inputs(inputs),
-            targets: self.answers(inputs, targets),
+            inputs: coding.inputs(inputs),
+            targets: coding.answers(inputs, targets),
         };
         let (examples, validation) = (
             encode(&train.inputs, &train.targets),
@@ -59,17 +79,23 @@ impl Learner for Represented<Box<dyn Learner>> {
         let coded = TrainSet::new(examples, validation, self.representation.coded_schema(&self.schema));
         let inner = FitContext::new(context.random.clone());
         let mut observer = |epoch: &Epoch| {
-            context.finish_epoch(&Epoch { model: &|| self.around((epoch.model)()), ..*epoch })
+            context.finish_epoch(&Epoch { model: &|| coding.around((epoch.model)()), ..*epoch })
         };
-        Ok(self.around(self.inner.fit(&coded, &mut inner.observed_by(&mut observer))?))
+        Ok(coding.around(self.inner.fit(&coded, &mut inner.observed_by(&mut observer))?))
     }
 
     fn load(&self, saved: &[u8]) -> Result<Box<dyn Model>> {
-        Ok(self.around(self.inner.load(saved)?))
+        Ok(match Coder::stateless(self.representation) {
+            Some(coder) => self.coding(coder).around(self.inner.load(saved)?),
+            None => {
+                let (coder, saved): (Coder, Vec<u8>) = unpack(saved)?;
+                self.coding(coder).around(self.inner.load(&saved)?)
+            }
+        })
     }
 }
 
-impl Model for Represented<Box<dyn Model>> {
+impl Model for Coded<Box<dyn Model>> {
     fn predict(&self, inputs: &[Input]) -> Result<Vec<Prediction>> {
         let coded = self.inner.predict(&self.inputs(inputs))?;
         anyhow::ensure!(
@@ -112,7 +138,20 @@ impl Model for Represented<Box<dyn Model>> {
         self.inner.explain(&Explain { inputs: &self.inputs(request.inputs), ..*request })
     }
 
+    fn activity(&self, input: &Input) -> Result<Activity> {
+        self.inner.activity(&self.inputs(std::slice::from_ref(input))[0])
+    }
+
+    fn reasons(&self, request: &Explain) -> Result<Vec<Option<String>>> {
+        self.inner.reasons(&Explain { inputs: &self.inputs(request.inputs), ..*request })
+    }
+
+    fn lesioned(&self, lesion: &Lesion, random: &mut Generator) -> Result<Box<dyn Model>> {
+        Ok(self.around(self.inner.lesioned(lesion, random)?))
+    }
+
     fn save(&self) -> Result<Vec<u8>> {
-        self.inner.save()
+        let saved = self.inner.save()?;
+        if Coder::stateless(self.representation).is_some() { Ok(saved) } else { pack(&(&self.coder, saved)) }
     }
 }

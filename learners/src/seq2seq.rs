@@ -15,7 +15,7 @@ use wugbench_datasets::Symbol;
 
 use crate::neural::inflection::{self, Alphabet, Decoder, Decoding, Shape};
 use crate::neural::layers::{Dense, Lstm, Noise};
-use crate::neural::{END, Initialiser, Links, Ops, Recipe, Weights};
+use crate::neural::{END, Initialiser, Links, Ops, Recipe, Signal, Weights};
 use crate::{FitContext, Learner, Model, TrainSet};
 
 #[derive(Clone, SmartDefault, Serialize, Deserialize, JsonSchema)]
@@ -60,31 +60,43 @@ impl Decoder for Writer {
         (action.checked_sub(1).map(|letter| alphabet.letters[letter as usize]), false)
     }
 
-    fn forward(&self, ops: &dyn Ops, decoding: Decoding, noise: &mut Noise) -> Tensor<2> {
+    fn forward(&self, ops: &dyn Ops, decoding: Decoding, noise: &mut Noise) -> Signal {
         let Decoding { words, encoded, rows, steps, state } = decoding;
         let letters_of = |word: usize| encoded.starts[word]..encoded.starts[word] + words[word].letters.len();
         // Each step sees the tags, and the encodings of the lemma's two edges, which sum it up.
         let edges = (0..words.len()).flat_map(|word| {
             [letters_of(word).start, letters_of(word).end - 1].map(|edge| (word, edge, 1.0))
         });
-        let summary =
-            self.summary.forward(ops, ops.gather(encoded.letters.clone(), &Links::new(words.len(), edges)))
-                + encoded.tags.clone();
+        let summary = self
+            .summary
+            .forward(ops, ops.gather(encoded.letters.clone().into(), &Links::new(words.len(), edges)))
+            + encoded.tags.clone();
         let summary = ops.gather(summary, &Links::picking(rows.iter().map(|row| row.word))); // [rows, embedding]
         let previous =
             ops.sum_rows(&self.letters, &Links::picking(rows.iter().map(|row| row.previous as usize)), None);
-        let hidden =
-            Lstm::stack(&self.lstms, ops, Tensor::cat(vec![previous, summary], 1), steps, state, noise);
+        let hidden = Lstm::stack(
+            &self.lstms,
+            ops,
+            Tensor::cat(vec![previous.tensor(), summary.tensor()], 1).into(),
+            steps,
+            state,
+            noise,
+        )
+        .tensor();
 
         let visible = rows
             .iter()
             .enumerate()
             .flat_map(|(index, row)| letters_of(row.word).map(move |letter| (index, letter, 1.0)));
-        let attended = ops.attend(hidden.clone(), encoded.letters.clone(), &Links::new(rows.len(), visible)); // [rows, 2 * hidden]
+        let attended = ops.attend(
+            hidden.clone().into(),
+            encoded.letters.clone().into(),
+            &Links::new(rows.len(), visible),
+        ); // [rows, 2 * hidden]
+        let net = self.combine.forward(ops, Tensor::cat(vec![attended.tensor(), hidden], 1).into());
         // tanh x = 2 sigmoid(2x) - 1, and the weights absorb the inner factor.
-        let combined =
-            ops.sigmoid(self.combine.forward(ops, Tensor::cat(vec![attended, hidden], 1)), 0.0) * 2.0 - 1.0;
-        self.to_letter.forward(ops, noise.drop_out(combined))
+        let combined = ops.sigmoid(net, 0.0).tensor() * 2.0 - 1.0;
+        self.to_letter.forward(ops, noise.drop_out(ops, combined.into()))
     }
 }
 

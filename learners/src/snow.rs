@@ -5,9 +5,9 @@
 //! positive and all others negative. In each slot, the most active node wins.
 
 mod conjunctions;
+mod rules;
 
 use std::cmp::Reverse;
-use std::ops::Range;
 
 use anyhow::{Result, ensure};
 use burn::Tensor;
@@ -18,14 +18,20 @@ use serde::{Deserialize, Serialize};
 use smart_default::SmartDefault;
 use wugbench_datasets::{Answer, Input, Symbol};
 
+use crate::lists::{Block, Lists};
 use crate::neural::storage;
 use crate::slots::{self, Beliefs};
-use crate::units::Lists;
-use crate::{Candidate, Explain, FitContext, Learner, Model, Prediction, TrainSet, pack, unpack};
+use crate::{
+    Candidate, Explain, FitContext, Learner, Model, Prediction, TrainSet, Unsupported, pack, unpack,
+};
 use conjunctions::Conjunctions;
+pub use rules::Rule;
+use rules::{Layout, Lesson};
 
 /// The features that `explain` shows for each node.
 const FEATURES_SHOWN: usize = 10;
+/// With their weights and counts, these take 1 GB.
+const MOST_LINKS: usize = 100_000_000;
 
 #[derive(Clone, SmartDefault, Serialize, Deserialize, JsonSchema)]
 pub struct Snow {
@@ -34,11 +40,22 @@ pub struct Snow {
     #[default(4)]
     #[schemars(range(min = 1, max = 16))]
     pub conjunctions: usize,
-    /// The promotion factor.
+    /// Whether features, such as a word's classes, join conjunctions too, or only stand alone.
+    #[default(true)]
+    pub joins_features: bool,
+    /// `winnow`, `perceptron`, or naive `bayes`.
+    pub rule: Rule,
+    /// Whether the weights are their means over all of training, and not their last values.
+    pub average: bool,
+    /// The perceptron's learning rate.
+    #[default(0.1)]
+    #[schemars(range(min = 0.0, max = 1e6))]
+    pub rate: f64,
+    /// Winnow's promotion factor.
     #[default(1.1)]
     #[schemars(range(min = 1.0, max = 100.0))]
     pub alpha: f64,
-    /// The demotion factor.
+    /// Winnow's demotion factor.
     #[default(0.9)]
     #[schemars(range(min = 0.001, max = 1.0))]
     pub beta: f64,
@@ -71,6 +88,8 @@ struct Architecture {
     nodes: Lists<Symbol>,
     /// For each feature, the nodes that it is linked to.
     links: Lists<u32>,
+    /// Under naive Bayes, each node's activation before any feature.
+    priors: Vec<f32>,
 }
 
 struct Network {
@@ -81,22 +100,33 @@ struct Network {
 
 impl Learner for Snow {
     fn fit(&self, train: &TrainSet, _: &mut FitContext) -> Result<Box<dyn Model>> {
-        let (features, examples) = Conjunctions::fit(&train.inputs, self.conjunctions);
+        let (features, examples_with) =
+            Conjunctions::fit(&train.inputs, self.conjunctions, self.joins_features);
         let (nodes, positives) = target_nodes(train);
-        let links = self.eligible_links(&examples.transpose(features.len()), &positives, nodes.items().len());
-        let architecture = Architecture { features, nodes, links };
+        let links = self.eligible_links(&examples_with, &positives, nodes.items().len())?;
+        let examples = examples_with.transpose(train.inputs.len());
+        drop(examples_with);
+        let mut architecture = Architecture { features, nodes, links, priors: Vec::new() };
 
         let count = architecture.links.items().len();
         let zeros = storage::matrix(vec![0.0; count], [count, 1]);
-        let weights =
-            storage::update(zeros, |weights| self.winnow(&architecture, &examples, &positives, weights));
+        let weights = storage::update(zeros, |weights| {
+            let lesson = Lesson { architecture: &architecture, examples, positives: &positives };
+            match self.rule {
+                Rule::Bayes => architecture.priors = lesson.count(weights),
+                _ => lesson.correct(self, weights),
+            }
+        });
         Ok(Box::new(Network { architecture, weights }))
     }
 
     fn load(&self, saved: &[u8]) -> Result<Box<dyn Model>> {
-        let (architecture, weights): (Architecture, Vec<f32>) = unpack(saved)?;
-        let count = weights.len();
-        ensure!(count == architecture.links.items().len(), "the saved weights do not fit the links");
+        let (architecture, Block(bits)): (Architecture, Block<Vec<u32>>) = unpack(saved)?;
+        let (count, weights) = (bits.len(), bits.into_iter().map(f32::from_bits).collect());
+        ensure!(
+            count == architecture.links.items().len() && architecture.is_sound(),
+            "the saved network is damaged"
+        );
         Ok(Box::new(Network { architecture, weights: storage::matrix(weights, [count, 1]) }))
     }
 }
@@ -127,7 +157,12 @@ fn target_nodes(train: &TrainSet) -> (Lists<Symbol>, Lists<u32>) {
 
 impl Snow {
     /// The links that the first cycle will make. Knowing them ahead lets the weights be one tensor.
-    fn eligible_links(&self, examples_with: &Lists<u32>, positives: &Lists<u32>, nodes: usize) -> Lists<u32> {
+    fn eligible_links(
+        &self,
+        examples_with: &Lists<u32>,
+        positives: &Lists<u32>,
+        nodes: usize,
+    ) -> Result<Lists<u32>> {
         let mut links = Lists::default();
         let (mut counts, mut met) = (vec![0u32; nodes], Vec::new());
         for examples in examples_with.iter() {
@@ -139,76 +174,27 @@ impl Snow {
                 met.drain(..)
                     .filter(|&node| std::mem::take(&mut counts[node as usize]) >= self.eligibility.into()),
             );
+            let refusal = || {
+                format!("it would have over {MOST_LINKS} links; lower `conjunctions`, or shorten the answers")
+            };
+            ensure!(links.items().len() <= MOST_LINKS, Unsupported::error(refusal()));
         }
-        links
-    }
-
-    fn winnow(
-        &self,
-        architecture: &Architecture,
-        examples: &Lists<u32>,
-        positives: &Lists<u32>,
-        weights: &mut [f32],
-    ) {
-        let mean_active = examples.items().len() as f64 / examples.len() as f64;
-        let initial_weight = self.initial_weight.unwrap_or(3.0 / mean_active.max(1.0)) as f32;
-        let (promote_below, demote_from) =
-            ((self.threshold + self.separator) as f32, (self.threshold - self.separator) as f32);
-        let nodes = architecture.nodes.items().len();
-        let (mut activations, mut factors, mut is_positive) =
-            (vec![0.0; nodes], vec![1.0; nodes], vec![false; nodes]);
-        // A link weighs nothing until its feature has occurred with its node often enough.
-        let mut occurrences_to_go = vec![self.eligibility; weights.len()];
-
-        for cycle in 0..self.cycles {
-            for (features, positive) in examples.iter().zip(positives.iter()) {
-                positive.iter().for_each(|&node| is_positive[node as usize] = true);
-                if cycle == 0 {
-                    for (links, nodes) in architecture.links_of(features) {
-                        for (link, &node) in links.zip(nodes) {
-                            if is_positive[node as usize] && occurrences_to_go[link] > 0 {
-                                occurrences_to_go[link] -= 1;
-                                weights[link] =
-                                    if occurrences_to_go[link] == 0 { initial_weight } else { 0.0 };
-                            }
-                        }
-                    }
-                }
-                architecture.activate(features, weights, &mut activations);
-                for ((factor, &activation), is_positive) in
-                    factors.iter_mut().zip(&activations).zip(&mut is_positive)
-                {
-                    *factor = match std::mem::take(is_positive) {
-                        true if activation < promote_below => self.alpha as f32,
-                        false if activation >= demote_from => self.beta as f32,
-                        _ => 1.0,
-                    };
-                }
-                if factors.iter().any(|&factor| factor != 1.0) {
-                    for (links, nodes) in architecture.links_of(features) {
-                        weights[links]
-                            .iter_mut()
-                            .zip(nodes)
-                            .for_each(|(weight, &node)| *weight *= factors[node as usize]);
-                    }
-                }
-            }
-        }
+        Ok(links)
     }
 }
 
 impl Architecture {
-    /// For each active feature, where its weights stand and the nodes that they lead to.
-    fn links_of<'a>(&'a self, features: &'a [u32]) -> impl Iterator<Item = (Range<usize>, &'a [u32])> {
-        features.iter().map(|&feature| (self.links.range(feature as usize), self.links.get(feature as usize)))
+    fn is_sound(&self) -> bool {
+        self.features.is_sound()
+            && self.links.len() == self.features.len()
+            && self.links.items().iter().all(|&node| (node as usize) < self.nodes.items().len())
     }
 
     /// A node's activation is the sum of its weights from active features.
     fn activate(&self, features: &[u32], weights: &[f32], activations: &mut [f32]) {
         activations.fill(0.0);
-        for (links, nodes) in self.links_of(features) {
-            weights[links].iter().zip(nodes).for_each(|(weight, &node)| activations[node as usize] += weight);
-        }
+        activations.iter_mut().zip(&self.priors).for_each(|(activation, prior)| *activation = *prior);
+        self.each_link(features, |link, node| activations[node] += weights[link]);
     }
 
     fn slots<'a>(&'a self, activations: &'a [f32]) -> impl Iterator<Item = (&'a [Symbol], &'a [f32])> {
@@ -268,7 +254,7 @@ impl Model for Network {
 
     fn explain(&self, request: &Explain) -> Result<String> {
         request.require_text()?;
-        let Architecture { features, nodes, links } = &self.architecture;
+        let Architecture { features, nodes, links, .. } = &self.architecture;
         let weights = storage::read(&self.weights);
         let mut linked = vec![Vec::new(); nodes.items().len()];
         for feature in 0..links.len() {
@@ -287,11 +273,11 @@ impl Model for Network {
                 text += &format!(
                     "\n{} = {} ({} links)\n",
                     request.output_name(slot),
-                    nodes.items()[node],
+                    request.schema.show(&[nodes.items()[node]]),
                     linked[node].len()
                 );
                 for &(feature, weight) in linked[node].iter().take(FEATURES_SHOWN) {
-                    text += &format!("  {weight:7.3}  {}\n", features.name(feature));
+                    text += &format!("  {weight:7.3}  {}\n", features.name(feature, request.schema));
                 }
             }
         }
@@ -299,6 +285,7 @@ impl Model for Network {
     }
 
     fn save(&self) -> Result<Vec<u8>> {
-        pack(&(&self.architecture, &*storage::read(&self.weights)))
+        let bits = storage::read(&self.weights).iter().map(|weight| weight.to_bits()).collect_vec();
+        pack(&(&self.architecture, Block(bits)))
     }
 }

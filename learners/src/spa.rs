@@ -4,7 +4,8 @@
 //! attributes; a role that an input leaves empty has the blank as its value. Thresholds, missing
 //! values and pruning follow Quinlan's C4.5, release 8.
 
-mod attributes;
+mod counts;
+mod entropy;
 mod explain;
 mod grow;
 mod prune;
@@ -14,14 +15,15 @@ mod walk;
 
 use anyhow::{Result, ensure};
 use itertools::Itertools;
+use rayon::prelude::*;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use smart_default::SmartDefault;
 use wugbench_datasets::{Answer, Input};
 
+use crate::attributes::{Attributes, Row};
 use crate::slots::{self, Beliefs};
 use crate::{Candidate, Explain, FitContext, Learner, Model, Prediction, TrainSet, pack, unpack};
-use attributes::{Attributes, Row};
 use tree::Tree;
 pub(crate) use walk::Condition;
 
@@ -75,18 +77,25 @@ pub(crate) struct Forest {
 }
 
 impl Spa {
-    pub(crate) fn forest(&self, train: &TrainSet) -> Forest {
-        let (attributes, table) = Attributes::tabulate(&train.inputs);
-        let mut grower = grow::Grower::new(self, &table);
-        let grow = |slot| grower.tree(train.targets.iter().map(|target| slots::symbol_at(target, slot)));
-        let trees = (0..train.slots()).map(grow).collect();
-        Forest { attributes, trees }
+    pub(crate) fn forest(&self, train: &TrainSet) -> Result<Forest> {
+        let (attributes, table) = Attributes::tabulate(&train.inputs)?;
+        let lesson = splits::Lesson::new(self, &table);
+        let grower = || grow::Grower::new(&lesson);
+        let grow = |grower: &mut grow::Grower, slot| {
+            grower.tree(train.targets.iter().map(|target| slots::symbol_at(target, slot)))
+        };
+        let trees = if table.rows() < grow::PARALLEL_FROM {
+            (0..train.slots()).scan(grower(), |grower, slot| Some(grow(grower, slot))).collect()
+        } else {
+            (0..train.slots()).into_par_iter().map_init(grower, grow).collect()
+        };
+        Ok(Forest { attributes, trees })
     }
 }
 
 impl Learner for Spa {
     fn fit(&self, train: &TrainSet, _: &mut FitContext) -> Result<Box<dyn Model>> {
-        Ok(Box::new(self.forest(train)))
+        Ok(Box::new(self.forest(train)?))
     }
 
     fn load(&self, saved: &[u8]) -> Result<Box<dyn Model>> {
@@ -130,6 +139,12 @@ impl Model for Forest {
 
     fn top(&self, inputs: &[Input], count: usize) -> Result<Vec<Vec<Candidate>>> {
         Ok(self.each_row(inputs, |_, row| slots::top(&self.beliefs(row), count)))
+    }
+
+    fn reasons(&self, request: &Explain) -> Result<Vec<Option<String>>> {
+        Ok(self.each_row(request.inputs, |index, row| {
+            explain::reason(self, &request.inputs[index], row, request)
+        }))
     }
 
     fn explain(&self, request: &Explain) -> Result<String> {

@@ -84,10 +84,10 @@ fn stem(input: &Input) -> Stem<'_> {
     Stem { symbols: input.symbols().collect(), tags: &input.features }
 }
 
-fn propositional_rules(train: &TrainSet) -> Vec<Propositional> {
-    let inputs = train.inputs.iter().map(|input| Representation::Left.encode(&train.schema, input)).collect();
+fn propositional_rules(train: &TrainSet) -> Result<Vec<Propositional>> {
+    let inputs = Representation::Left.encode(&train.schema, &train.inputs);
     let mut rules = Vec::new();
-    Spa::default().forest(&TrainSet { inputs, ..train.clone() }).each_leaf(
+    Spa::default().forest(&TrainSet { inputs, ..train.clone() })?.each_leaf(
         |slot, conditions, class, examples| {
             let position = slot as isize + 1;
             let literal = |condition: &Condition| match *condition {
@@ -111,7 +111,7 @@ fn propositional_rules(train: &TrainSet) -> Vec<Propositional> {
         },
     );
     rules.sort_by_key(|rule| Reverse(rule.examples));
-    rules
+    Ok(rules)
 }
 
 /// The generalisations of pairs of rules, the shortest first.
@@ -188,7 +188,9 @@ impl SpaLgg {
                 .iter()
                 .map(|(rule, covered)| (gain(covered), rule, covered))
                 .min_by_key(|(gain, ..)| Reverse(*gain));
-            let Some((gain, rule, covered)) = best.filter(|(gain, ..)| *gain >= self.support as isize) else {
+            let Some((gain, rule, covered)) =
+                best.filter(|(gain, ..)| usize::try_from(*gain).is_ok_and(|gain| gain >= self.support))
+            else {
                 break;
             };
             covered.iter().for_each(|&(place, right)| is_right[place as usize] = right);
@@ -202,7 +204,7 @@ impl SpaLgg {
 impl Learner for SpaLgg {
     fn fit(&self, train: &TrainSet, _: &mut FitContext) -> Result<Box<dyn Model>> {
         train.require_inflection()?;
-        let (forms, from_trees) = (train.commonest_targets(), propositional_rules(train));
+        let (forms, from_trees) = (train.commonest_targets(), propositional_rules(train)?);
         let pairs = forms.iter().map(|(input, form)| (stem(input), form)).collect_vec();
         let growth =
             pairs.iter().map(|(stem, form)| form.len().saturating_sub(stem.symbols.len())).max().unwrap_or(0);
@@ -244,15 +246,17 @@ impl Program {
             for Propositional { rule, position, examples } in
                 rules.filter(|rule| rule.rule.conclusion != Conclusion::Symbol(Symbol::BLANK)).take(SHOWN)
             {
-                text += &format!("  {} ({examples})\n", rule.describe(Some(*position)));
+                text += &format!("  {} ({examples})\n", rule.describe(Some(*position), request.schema));
             }
         }
         text += "\nLifted rules: the first that applies decides. In brackets: the training symbols that each set right.\n";
         text.extend(
-            self.rules.iter().map(|(rule, gain)| format!("  for all n, {} ({gain})\n", rule.describe(None))),
+            self.rules.iter().map(|(rule, gain)| {
+                format!("  for all n, {} ({gain})\n", rule.describe(None, request.schema))
+            }),
         );
         let pair = |(input, form): (&Input, &Answer)| {
-            format!("{} > {}", request.schema.write_input(input), request.schema.write_answer(form))
+            format!("{} > {}", request.schema.show_input(input), request.schema.show(form))
         };
         let lines = self
             .exceptions
@@ -269,6 +273,24 @@ impl Program {
 impl Model for Program {
     fn predict(&self, inputs: &[Input]) -> Result<Vec<Prediction>> {
         Ok(inputs.iter().map(|input| self.inflect(input)).collect())
+    }
+
+    /// The rules that do not just repeat the input.
+    fn reasons(&self, request: &Explain) -> Result<Vec<Option<String>>> {
+        let reason = |input: &Input| {
+            if self.exceptions.contains_key(input) {
+                return Some("a listed exception".to_owned());
+            }
+            let stem = stem(input);
+            let changing = |n: usize| {
+                let (rule, output) =
+                    self.rules.iter().find_map(|(rule, _)| Some((rule, rule.output(&stem, n as isize)?)))?;
+                (output != slots::symbol_at(&stem.symbols, n - 1))
+                    .then(|| rule.describe(None, request.schema))
+            };
+            (1..=stem.symbols.len() + self.growth).filter_map(changing).reduce(|all, next| all + "; " + &next)
+        };
+        Ok(request.inputs.iter().map(reason).collect())
     }
 
     fn explain(&self, request: &Explain) -> Result<String> {

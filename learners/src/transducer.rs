@@ -17,7 +17,7 @@ use wugbench_datasets::edit::{Block, align};
 
 use crate::neural::inflection::{self, Alphabet, Decoder, Decoding, Shape};
 use crate::neural::layers::{Dense, Lstm, Noise};
-use crate::neural::{END, Initialiser, Links, Ops, Recipe, Weights, storage};
+use crate::neural::{END, Initialiser, Links, Matrix, Ops, Recipe, Signal, Weights};
 use crate::{FitContext, Learner, Model, TrainSet};
 
 const COPY: u32 = 1;
@@ -77,26 +77,26 @@ impl Decoder for Editor {
         }
     }
 
-    fn forward(&self, ops: &dyn Ops, decoding: Decoding, noise: &mut Noise) -> Tensor<2> {
+    fn forward(&self, ops: &dyn Ops, decoding: Decoding, noise: &mut Noise) -> Signal {
         let Decoding { words, encoded, rows, steps, state } = decoding;
         // A word's first row is its left edge.
         let under_pointer = Links::picking(rows.iter().map(|row| encoded.starts[row.word] + 1 + row.pointer));
-        let letter = ops.gather(encoded.letters.clone(), &under_pointer); // [rows, 2 * hidden]
+        let letter = ops.gather(encoded.letters.clone().into(), &under_pointer); // [rows, 2 * hidden]
         let action_and_tags =
             ops.sum_rows(&self.actions, &Links::picking(rows.iter().map(|row| row.previous as usize)), None)
-                + ops.gather(encoded.tags.clone(), &Links::picking(rows.iter().map(|row| row.word))); // [rows, embedding]
-        let hidden =
-            Lstm::stack(&self.lstms, ops, Tensor::cat(vec![letter, action_and_tags], 1), steps, state, noise);
-        let net = self.to_action.forward(ops, noise.drop_out(hidden)); // [rows, actions]
+                + ops.gather(encoded.tags.clone().into(), &Links::picking(rows.iter().map(|row| row.word))); // [rows, embedding]
+        let input = Tensor::cat(vec![letter.tensor(), action_and_tags.tensor()], 1);
+        let hidden = Lstm::stack(&self.lstms, ops, input.into(), steps, state, noise);
+        let net = self.to_action.forward(ops, noise.drop_out(ops, hidden)); // [rows, actions]
 
-        let mut barred = vec![0.0; net.shape().num_elements()];
-        for (row, barred) in rows.iter().zip(barred.chunks_mut(net.dims()[1])) {
+        let shape = net.shape();
+        let mut barred = vec![0.0; shape[0] * shape[1]];
+        for (row, barred) in rows.iter().zip(barred.chunks_mut(shape[1])) {
             let impossible: &[u32] =
                 if row.pointer < words[row.word].lemma.len() { &[END] } else { &[COPY, DELETE] };
             impossible.iter().for_each(|&action| barred[action as usize] = BARRED);
         }
-        let shape = net.dims();
-        net + storage::matrix(barred, shape)
+        net + Matrix::new(barred, shape)
     }
 }
 

@@ -5,7 +5,9 @@ use itertools::Itertools;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
-use wugbench_datasets::{Feature, Filler, Input, Symbol};
+use wugbench_datasets::{Feature, Filler, Input, Schema, Symbol};
+
+use crate::lists::Lists;
 
 /// Numbers things in the order in which training shows them.
 pub(crate) type Vocabulary<T> = IndexSet<T, FxBuildHasher>;
@@ -87,13 +89,16 @@ pub(crate) struct Units {
 }
 
 impl Units {
-    pub fn fit(inputs: &[Input]) -> Self {
+    /// It also returns what [`Self::encode`] would give for each input.
+    pub fn fit(inputs: &[Input]) -> (Self, Lists<u32>) {
         let bins = Bins::fit(inputs);
-        let mut known = Vocabulary::default();
+        let (mut known, mut encoded, mut active) = (Vocabulary::default(), Lists::default(), Vec::new());
         for input in inputs {
-            units(&bins, input).for_each(|unit| _ = known.insert(unit));
+            units(&bins, input).for_each(|unit| active.push(known.insert_full(unit).0 as u32));
+            active.sort_unstable();
+            encoded.push(active.drain(..).dedup());
         }
-        Self { bins, known }
+        (Self { bins, known }, encoded)
     }
 
     pub fn len(&self) -> usize {
@@ -109,10 +114,14 @@ impl Units {
         active.dedup();
     }
 
-    pub fn name(&self, unit: u32) -> String {
+    pub fn is_feature(&self, unit: u32) -> bool {
+        matches!(self.known[unit as usize], Unit::Feature(_))
+    }
+
+    pub fn name(&self, unit: u32, schema: &Schema) -> String {
         match self.known[unit as usize] {
             Unit::Bound(role, bin) if self.bins.roles.contains_key(&role) => bin.to_string(),
-            Unit::Bound(role, symbol) => format!("{role}={symbol}"),
+            Unit::Bound(role, symbol) => format!("{role}={}", schema.show(&[symbol])),
             Unit::Feature(feature) => feature.to_string(),
         }
     }
@@ -121,66 +130,4 @@ impl Units {
 fn units<'a>(bins: &'a Bins, input: &'a Input) -> impl Iterator<Item = Unit> + 'a {
     let bound = bins.fillers(input).map(|(role, symbol, _)| Unit::Bound(role, symbol));
     bound.chain(input.features.iter().copied().map(Unit::Feature))
-}
-
-/// Many short lists in one allocation.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub(crate) struct Lists<T> {
-    items: Vec<T>,
-    /// One more than there are lists.
-    bounds: Vec<u32>,
-}
-
-impl<T> Default for Lists<T> {
-    fn default() -> Self {
-        Self { items: Vec::new(), bounds: vec![0] }
-    }
-}
-
-impl<T> Lists<T> {
-    pub fn push(&mut self, list: impl IntoIterator<Item = T>) {
-        self.items.extend(list);
-        self.bounds.push(self.items.len() as u32);
-    }
-
-    pub fn len(&self) -> usize {
-        self.bounds.len() - 1
-    }
-
-    /// Where a list stands among all the items.
-    #[inline]
-    pub fn range(&self, list: usize) -> std::ops::Range<usize> {
-        self.bounds[list] as usize..self.bounds[list + 1] as usize
-    }
-
-    #[inline]
-    pub fn get(&self, list: usize) -> &[T] {
-        &self.items[self.range(list)]
-    }
-
-    pub fn items(&self) -> &[T] {
-        &self.items
-    }
-
-    pub fn iter(&self) -> impl Iterator<Item = &[T]> {
-        (0..self.len()).map(|list| self.get(list))
-    }
-}
-
-impl Lists<u32> {
-    /// For each number below `count`, the lists that hold it.
-    pub fn transpose(&self, count: usize) -> Self {
-        let mut bounds = vec![0u32; count + 1];
-        self.items.iter().for_each(|&item| bounds[item as usize + 1] += 1);
-        (0..count).for_each(|item| bounds[item + 1] += bounds[item]);
-        let mut next = bounds.clone();
-        let mut items = vec![0; self.items.len()];
-        for (list, members) in self.iter().enumerate() {
-            for &item in members {
-                items[next[item as usize] as usize] = list as u32;
-                next[item as usize] += 1;
-            }
-        }
-        Self { items, bounds }
-    }
 }

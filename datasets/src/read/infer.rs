@@ -8,9 +8,9 @@ mod table;
 use itertools::Itertools;
 
 use super::Options;
-use super::layout::{Layout, Wanted, find_name};
+use super::layout::{Layout, Wanted, name_finder};
 use super::sheet::Sheet;
-use crate::{Column, Error, Kind, Result, Schema, Use, unknown_name};
+use crate::{Column, Kind, Result, Schema, Use, unknown_name};
 use clues::{ATTACHMENT_NAMES, LABEL_NAMES, SENTENCE_NAMES, is_numeric, named};
 pub(super) use clues::{has_forms, names_columns};
 use inflection::inflection;
@@ -27,7 +27,7 @@ pub(crate) fn attachment_schema() -> Schema {
 /// The layout of a training file.
 pub(super) fn layout(sheet: &Sheet, options: &Options) -> Result<Layout> {
     let Some(first) = sheet.sample.first() else {
-        return Err(Error::in_file(sheet.name, "the file holds no example"));
+        return Err(sheet.fault("the file holds no example"));
     };
     if sheet.width() < 2 {
         let message = "expected an input and an answer on each line, separated by a tab, comma or semicolon";
@@ -38,8 +38,9 @@ pub(super) fn layout(sheet: &Sheet, options: &Options) -> Result<Layout> {
         (None, Kind::Table) => table(sheet, options),
         (None, Kind::Inflection) => inflection(sheet, options, true),
         (None, Kind::Text) => text(sheet, options),
+        (None, Kind::Clauses) => Ok(clauses(sheet, options.header.unwrap_or(true))),
         (None, Kind::Attachment) => attachment(sheet, options, Wanted::Examples),
-        (_, kind) => Err(Error::in_file(sheet.name, format!("this file cannot be read as {kind} data"))),
+        (_, kind) => Err(sheet.fault(format!("this file cannot be read as {kind} data"))),
     }
 }
 
@@ -53,6 +54,9 @@ pub(super) fn own_layout(
     let options = &Options { header: options.header, ..Options::default() };
     match schema.kind {
         Kind::Attachment => attachment(sheet, options, wanted),
+        Kind::Clauses => {
+            Ok(clauses(sheet, options.header.unwrap_or_else(|| named(sheet, &SENTENCE_NAMES).is_some())))
+        }
         Kind::Text => {
             let has_header = options.header.unwrap_or_else(|| named(sheet, &SENTENCE_NAMES).is_some());
             match sheet.width() {
@@ -85,9 +89,9 @@ fn column_names(sheet: &Sheet, has_header: bool) -> Vec<String> {
 fn chosen(names: &[String], wanted: &[String]) -> Result<Vec<usize>> {
     let by_number =
         |name: &String| name.parse::<usize>().ok()?.checked_sub(1).filter(|&place| place < names.len());
-    let place = |name: &String| {
-        find_name(names, name).or(by_number(name)).ok_or_else(|| unknown_name("column", name, names))
-    };
+    let find = name_finder(names);
+    let place =
+        |name: &String| find(name).or(by_number(name)).ok_or_else(|| unknown_name("column", name, names));
     wanted.iter().map(place).collect()
 }
 
@@ -121,6 +125,13 @@ fn attachment(sheet: &Sheet, options: &Options, wanted: Wanted) -> Result<Layout
         width,
         ..Layout::in_order(Kind::Attachment, attachment_schema().columns, has_header)
     })
+}
+
+/// A sentence up to the word to label, and then that word's labels.
+fn clauses(sheet: &Sheet, has_header: bool) -> Layout {
+    let names = column_names(sheet, has_header);
+    let uses = (0..names.len()).map(|column| if column == 0 { Use::Sentence } else { Use::Target }).collect();
+    with_uses(Kind::Clauses, names, uses, has_header)
 }
 
 fn text(sheet: &Sheet, options: &Options) -> Result<Layout> {

@@ -10,7 +10,7 @@ pub struct Language {
     pub test: Option<String>,
 }
 
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Purpose {
     Whole,
     Train,
@@ -55,10 +55,13 @@ fn parse(file: &str) -> Named<'_> {
 /// `english-dev`, `eng.trn`. Each training file, and each file of no stated purpose, is one entry.
 pub fn languages(files: &[String]) -> Vec<Language> {
     let files = files.iter().sorted().map(|file| parse(file)).collect_vec();
+    // `eng.test` lacks the answers where there is an `eng.gold`.
+    let partners = files
+        .iter()
+        .into_grouping_map_by(|file| (file.language.as_str(), file.purpose))
+        .min_by_key(|_, file| !file.file.contains("gold"));
     let partner = |of: &Named, purpose| {
-        let partners = files.iter().filter(|other| other.language == of.language && other.purpose == purpose);
-        // `eng.test` lacks the answers where there is an `eng.gold`.
-        partners.min_by_key(|other| !other.file.contains("gold")).map(|other| other.file.to_owned())
+        partners.get(&(of.language.as_str(), purpose)).map(|other| other.file.to_owned())
     };
     let trains = |file: &&Named| match file.purpose {
         Purpose::Whole => partner(file, Purpose::Train).is_none(),

@@ -1,11 +1,12 @@
 //! Where a schema's columns stand in one file.
 
 use itertools::Itertools;
+use rustc_hash::FxHashMap;
 
 use super::number::Evidence;
 use super::sheet::{Dialect, Sheet};
 use super::{Options, infer};
-use crate::{Column, Decimal, Error, Kind, Result, Schema, Use};
+use crate::{Column, Decimal, Kind, Result, Schema, Use};
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Wanted {
@@ -33,11 +34,13 @@ pub(super) fn plain_name(name: &str) -> String {
         .collect()
 }
 
-/// The place of a column among `names`: spelt exactly or, failing that, loosely.
-pub(super) fn find_name(names: &[String], wanted: &str) -> Option<usize> {
-    let plain = plain_name(wanted);
-    (names.iter().position(|name| name == wanted))
-        .or_else(|| names.iter().position(|name| !plain.is_empty() && plain_name(name) == plain))
+/// Finds the first place of a column among `names`: spelt exactly or, failing that, loosely.
+pub(super) fn name_finder(names: &[String]) -> impl Fn(&str) -> Option<usize> {
+    let last_first = || names.iter().enumerate().rev();
+    let exact: FxHashMap<_, _> = last_first().map(|(place, name)| (name.as_str(), place)).collect();
+    let mut loose: FxHashMap<_, _> = last_first().map(|(place, name)| (plain_name(name), place)).collect();
+    loose.remove("");
+    move |wanted| exact.get(wanted).or_else(|| loose.get(&plain_name(wanted))).copied()
 }
 
 impl Layout {
@@ -54,7 +57,7 @@ impl Layout {
             |read_as: Use| read_as.is_input() || (read_as.is_answer() && wanted == Wanted::Examples);
         let mut found = by_name(sheet, schema, options, &is_needed)?;
         if found.is_none()
-            && schema.kind == Kind::Text
+            && matches!(schema.kind, Kind::Text | Kind::Clauses)
             && wanted == Wanted::Inputs
             && !has_label_column(sheet)
         {
@@ -76,7 +79,7 @@ impl Layout {
         let (mut places, has_header) = found.unwrap_or_default();
         for (column, place) in schema.columns.iter().zip(&mut places) {
             if place.is_none() && is_needed(column.read_as) {
-                return Err(Error::in_file(sheet.name, format!("the column `{}` is missing", column.name)));
+                return Err(sheet.fault(format!("the column `{}` is missing", column.name)));
             }
             *place = place.filter(|_| wanted == Wanted::Examples || column.read_as.is_input());
         }
@@ -142,12 +145,13 @@ fn by_name(
     options: &Options,
     is_needed: &dyn Fn(Use) -> bool,
 ) -> Result<Option<Places>> {
-    let (names, has_header) = match (&sheet.declared, sheet.sample.first()) {
+    let (names, has_header): (Vec<String>, _) = match (&sheet.declared, sheet.sample.first()) {
         (Some(attributes), _) => (attributes.iter().map(|attribute| attribute.name.clone()).collect(), false),
         (None, Some(first)) if options.header != Some(false) => (first.cells.clone(), true),
         _ => return Ok(None),
     };
-    let places = schema.columns.iter().map(|column| find_name(&names, &column.name)).collect_vec();
+    let find = name_finder(&names);
+    let places = schema.columns.iter().map(|column| find(&column.name)).collect_vec();
     let needed = schema.columns.iter().zip(&places).filter(|(column, _)| is_needed(column.read_as));
     let (found, lacking): (Vec<_>, Vec<_>) = needed.partition(|(_, place)| place.is_some());
     // A table that names most of its columns has a header, and the others are missing.
@@ -181,11 +185,9 @@ fn by_position(sheet: &Sheet, schema: &Schema) -> Result<Vec<Option<usize>>> {
 /// Infers the file's own layout, and pairs columns that are read in the same way.
 fn by_use(sheet: &Sheet, schema: &Schema, options: &Options, wanted: Wanted) -> Result<Places> {
     let own = infer::own_layout(sheet, schema, options, wanted)?;
-    let mut free = own.schema.columns.iter().zip(own.places).collect_vec();
-    let mut claim = |column: &Column| {
-        let index = free.iter().position(|(other, _)| other.read_as == column.read_as)?;
-        free.remove(index).1
-    };
+    let uses = own.schema.columns.iter().map(|column| column.read_as);
+    let mut free = uses.zip(own.places).rev().into_group_map();
+    let mut claim = |column: &Column| free.get_mut(&column.read_as)?.pop()?;
     Ok((schema.columns.iter().map(&mut claim).collect(), own.has_header))
 }
 

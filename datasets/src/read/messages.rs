@@ -4,12 +4,11 @@
 //! scripts pair a `mess:` line with a `sent:` line, or with a `name:{ ... }` line in example files.
 
 use super::layout::Wanted;
-use super::rows::within_limit;
-use super::{Reading, normalise};
-use crate::grammar::{Grammar, weighted_name};
-use crate::{Binding, Error, Example, Feature, Input, Result, Symbol};
-
-type Fault = String;
+use super::vocabulary::Vocabulary;
+use super::{Fault, Reading, normalise};
+use crate::grammar::weighted_name;
+use crate::limits::SEQUENCE;
+use crate::{Binding, Error, Example, Feature, Input, Kind, Result, Schema, comprehension};
 
 enum Line<'a> {
     Pair(&'a str, &'a str),
@@ -44,23 +43,53 @@ fn is_lens(text: &str) -> bool {
         .any(|line| matches!(classify(line), Line::LensMessage(message) if message.contains('=')))
 }
 
-pub(super) fn read(name: &str, text: &str, wanted: Wanted) -> Result<Reading> {
-    let schema = Grammar::schema();
+/// Reads the pairs for production or, reversed, for comprehension.
+pub(super) fn read(name: &str, text: &str, kind: Option<Kind>, wanted: Wanted) -> Result<Reading> {
+    if kind != Some(Kind::Comprehension) {
+        return pairs(name, text, wanted);
+    }
+    let schema = Schema::new(Kind::Comprehension, Vec::new());
+    let examples = if wanted == Wanted::Examples || recognises(text) {
+        pairs(name, text, Wanted::Examples)?.examples
+    } else {
+        let mut vocabulary = Vocabulary::default();
+        let sentence = |(line, text)| {
+            let words =
+                vocabulary.string(&schema, &normalise(text)).map_err(|fault| Error::at(name, line, fault))?;
+            Ok(Example::new(Input::default(), words))
+        };
+        (1..)
+            .zip(text.lines())
+            .filter(|(_, text)| !text.trim().is_empty())
+            .map(sentence)
+            .collect::<Result<_>>()?
+    };
+    Ok(Reading {
+        schema,
+        examples: examples.into_iter().map(comprehension::reversed).collect(),
+        notes: Vec::new(),
+    })
+}
+
+fn pairs(name: &str, text: &str, wanted: Wanted) -> Result<Reading> {
+    let schema = Schema::new(Kind::Sentences, Vec::new());
     let text = normalise(text);
     let is_lens = is_lens(&text);
-    let mut examples = Vec::new();
+    let (mut examples, mut vocabulary) = (Vec::new(), Vocabulary::default());
     let mut waiting_message: Option<(usize, Input)> = None;
     let mut waiting_sentence: Option<(usize, &str)> = None;
     let unpaired = |line| Error::at(name, line, "this line lacks its message or its sentence");
     for (line, text) in (1..).zip(text.lines()) {
         let at_line = |fault: Fault| Error::at(name, line, fault);
         let (input, sentence) = match classify(text) {
-            Line::Pair(sentence, fields) => (message(fields.split(';')).map_err(at_line)?, sentence),
+            Line::Pair(sentence, fields) => {
+                (message(fields.split(';'), &mut vocabulary).map_err(at_line)?, sentence)
+            }
             Line::LensMessage(fields) if wanted == Wanted::Inputs => {
-                (message(fields.split_whitespace()).map_err(at_line)?, "")
+                (message(fields.split_whitespace(), &mut vocabulary).map_err(at_line)?, "")
             }
             Line::LensMessage(fields) => {
-                let input = message(fields.split_whitespace()).map_err(at_line)?;
+                let input = message(fields.split_whitespace(), &mut vocabulary).map_err(at_line)?;
                 match (waiting_sentence.take(), &waiting_message) {
                     (Some((_, sentence)), _) => (input, sentence),
                     (None, Some((line, _))) => return Err(unpaired(*line)),
@@ -81,10 +110,12 @@ pub(super) fn read(name: &str, text: &str, wanted: Wanted) -> Result<Reading> {
             },
             // LENS files hold network commands between their examples.
             Line::Other if is_lens || text.trim().is_empty() || text.starts_with('#') => continue,
-            Line::Other if wanted == Wanted::Inputs => (message(text.split(';')).map_err(at_line)?, ""),
+            Line::Other if wanted == Wanted::Inputs => {
+                (message(text.split(';'), &mut vocabulary).map_err(at_line)?, "")
+            }
             Line::Other => return Err(at_line("expected `sentence## ROLE=CONCEPT;...`".to_owned())),
         };
-        let words = within_limit(schema.read_answer(sentence)).map_err(at_line)?;
+        let words = vocabulary.string(&schema, sentence).map_err(at_line)?;
         if words.is_empty() && wanted == Wanted::Examples {
             return Err(unpaired(line));
         }
@@ -96,11 +127,16 @@ pub(super) fn read(name: &str, text: &str, wanted: Wanted) -> Result<Reading> {
     Ok(Reading { schema, examples, notes: Vec::new() })
 }
 
-fn message<'a>(fields: impl Iterator<Item = &'a str>) -> std::result::Result<Input, Fault> {
+fn message<'a>(
+    fields: impl Iterator<Item = &'a str>,
+    vocabulary: &mut Vocabulary,
+) -> std::result::Result<Input, Fault> {
     let (mut bindings, mut features) = (Vec::new(), Vec::new());
     for field in fields.map(str::trim).filter(|field| !field.is_empty()) {
-        let (role, values) = field.split_once('=').ok_or_else(|| format!("`{field}` is not ROLE=CONCEPT"))?;
-        let role = role.trim();
+        let parts = field.split_once('=').filter(|(role, _)| !role.is_empty());
+        let (role, values) = parts.ok_or_else(|| format!("`{field}` is not ROLE=CONCEPT"))?;
+        let role = vocabulary.symbol(role.trim())?;
+        let upper_case = role.name().to_uppercase();
         // In LENS, `-5` gives the features after it a weight of 0.5.
         let mut scale = 1.0;
         for value in values.split(',').map(str::trim).filter(|value| !value.is_empty()) {
@@ -109,14 +145,18 @@ fn message<'a>(fields: impl Iterator<Item = &'a str>) -> std::result::Result<Inp
                 continue;
             }
             let Feature { name, weight } = weighted_name(value)?;
-            let named = Feature { name, weight: weight * scale };
-            match role.to_uppercase().as_str() {
+            let named = Feature { name: vocabulary.symbol(name.name())?, weight: weight * scale };
+            if named.weight.is_infinite() {
+                return Err(format!("the weight of `{value}` is too large"));
+            }
+            match upper_case.as_str() {
                 "EVENT-SEM" | "E" | "0E" => features.push(named),
                 "TARGET-LANG" => {
-                    features.push(Feature { name: Symbol::new(&format!("LANG-{name}")), ..named })
+                    features.push(Feature { name: vocabulary.symbol(&format!("LANG-{name}"))?, ..named })
                 }
-                _ => bindings.push(Binding::new(role.into(), named.into())),
+                _ => bindings.push(Binding::new(role, named.into())),
             }
+            SEQUENCE.check("the message", bindings.len() + features.len())?;
         }
     }
     if bindings.is_empty() && features.is_empty() {

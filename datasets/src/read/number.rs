@@ -17,7 +17,7 @@ pub(super) fn is_missing_number(cell: &str) -> bool {
 /// Reads a finite number, which may have thousands separators and a currency or per cent sign.
 pub(super) fn parse(cell: &str, decimal: Decimal) -> Option<f64> {
     let (mark, grouping) = if decimal == Decimal::Point { ('.', ',') } else { (',', '.') };
-    if !cell.contains(grouping)
+    if (decimal == Decimal::Point || !cell.contains(grouping))
         && let Ok(number) = cell.parse::<f64>()
     {
         return number.is_finite().then_some(number);
@@ -65,6 +65,10 @@ impl Evidence {
         if (self.others > Self::ENOUGH_TEXTS && self.numbers == 0) || is_missing_number(cell) {
             return;
         }
+        if self.is_plain_number(cell) {
+            self.numbers += 1;
+            return;
+        }
         let point = parse(cell, Decimal::Point);
         let settled = point.is_some() && (self.needs_point || !cell.contains([',', '.']));
         let comma = if settled { point } else { parse(cell, Decimal::Comma) };
@@ -83,6 +87,15 @@ impl Evidence {
             _ => {}
         }
         self.numbers += 1;
+    }
+
+    /// Whether a cell is surely a finite number, and says nothing new about the mark.
+    fn is_plain_number(&self, cell: &str) -> bool {
+        let digits = cell.strip_prefix('-').unwrap_or(cell);
+        let mut others = digits.bytes().filter(|byte| !byte.is_ascii_digit());
+        digits.starts_with(|first: char| first.is_ascii_digit())
+            && digits.len() <= f64::MAX_10_EXP as usize
+            && others.next().is_none_or(|other| self.needs_point && other == b'.' && others.next().is_none())
     }
 
     /// Whether the column is meant to be numeric, so that its other cells are mistakes.

@@ -2,22 +2,26 @@
 
 use std::sync::Arc;
 
-use itertools::Itertools;
+use itertools::{Itertools, izip};
 use rustc_hash::FxHashMap;
 
-use super::declared::Values;
+use super::declared::{Attribute, Values};
 use super::layout::Layout;
 use super::number::{self, is_missing, is_missing_number};
 use super::sheet::Sheet;
-use super::{LabelCase, MOST_SYMBOLS, Options, Reading, normalise};
+use super::tokens::with_tokens;
+use super::vocabulary::Vocabulary;
+use super::{Fault, LabelCase, Options, Reading, normalise};
+use crate::limits::{MOST_FREQUENCY, SEQUENCE, SYMBOL_BYTES};
 use crate::{
     Answer, Binding, Column, Decimal, Example, Feature, Filler, Input, Kind, Result, Schema, Segments,
     Symbol, Use,
 };
 
-type Fault = String;
-
 pub(super) fn read(sheet: &Sheet, mut layout: Layout, options: &Options) -> Result<Reading> {
+    for column in &layout.schema.columns {
+        SYMBOL_BYTES.check("a column's name", column.name.len()).map_err(|fault| sheet.fault(fault))?;
+    }
     let marks = layout.decimal_marks(sheet, options)?;
     let mut builder = Builder::new(sheet, &layout, marks, options.label_case);
     let mut examples = Vec::new();
@@ -35,6 +39,9 @@ pub(super) fn read(sheet: &Sheet, mut layout: Layout, options: &Options) -> Resu
         Ok(())
     })?;
 
+    if layout.schema.kind == Kind::Clauses {
+        group_by_sentence(&mut examples);
+    }
     let mut notes = sheet.notes.clone();
     notes.push(describe(&layout, sheet));
     if !unlabelled.is_empty() {
@@ -45,6 +52,17 @@ pub(super) fn read(sheet: &Sheet, mut layout: Layout, options: &Options) -> Resu
         ));
     }
     Ok(Reading { schema: layout.schema, examples, notes })
+}
+
+/// A row whose words continue those of the row before it belongs to the same sentence.
+fn group_by_sentence(examples: &mut [Example]) {
+    let continues = |a: &Example, b: &Example| {
+        b.input.bindings.len() > a.input.bindings.len() && b.input.bindings.starts_with(&a.input.bindings)
+    };
+    for sentence in examples.chunk_by_mut(continues) {
+        let group = sentence.last().map(|last| Symbol::new(&last.input.symbols().join(" ")));
+        sentence.iter_mut().for_each(|example| example.group = group);
+    }
 }
 
 fn describe(layout: &Layout, sheet: &Sheet) -> String {
@@ -60,16 +78,15 @@ fn describe(layout: &Layout, sheet: &Sheet) -> String {
 }
 
 struct Builder<'a> {
-    sheet: &'a Sheet<'a>,
-    layout: &'a Layout,
-    roles: Vec<Symbol>,
-    marks: Vec<Decimal>,
-    label_case: Option<LabelCase>,
-    /// For each column and lower-cased label, its first spelling and the line of that.
-    labels: FxHashMap<(usize, String), (Symbol, usize)>,
-    /// Rows with equal labels share them.
+    schema: &'a Schema,
+    /// The most cells that a row may have.
+    width: usize,
+    columns: Vec<ColumnReader<'a>>,
+    /// Rows with equal labels or tags share them.
     answers: FxHashMap<Vec<Symbol>, (Answer, Arc<[Symbol]>)>,
+    tagsets: FxHashMap<String, Arc<[Feature]>>,
     bindings: Vec<Binding>,
+    labels: Vec<Symbol>,
 }
 
 impl<'a> Builder<'a> {
@@ -79,109 +96,160 @@ impl<'a> Builder<'a> {
         marks: Vec<Decimal>,
         label_case: Option<LabelCase>,
     ) -> Self {
-        let roles = layout.schema.columns.iter().map(|column| Symbol::new(&column.name)).collect();
+        let schema = &layout.schema;
+        let reader = |(column, place, mark): (&'a Column, &Option<usize>, Decimal)| {
+            let place = place.filter(|_| column.read_as != Use::Ignored)?;
+            Some(ColumnReader {
+                kind: schema.kind,
+                column,
+                place,
+                role: Symbol::new(&column.name),
+                mark,
+                attribute: sheet.declared.as_ref().and_then(|attributes| attributes.get(place)),
+                label_case,
+                vocabulary: Vocabulary::default(),
+                labels: FxHashMap::default(),
+                spellings: FxHashMap::default(),
+            })
+        };
         Self {
-            sheet,
-            layout,
-            roles,
-            marks,
-            label_case,
-            labels: Default::default(),
-            answers: Default::default(),
+            schema,
+            width: layout.width,
+            columns: izip!(&schema.columns, &layout.places, marks).filter_map(reader).collect(),
+            answers: FxHashMap::default(),
+            tagsets: FxHashMap::default(),
             bindings: Vec::new(),
+            labels: Vec::new(),
         }
     }
 
     /// `None` for a row whose target is marked unknown.
     fn example(&mut self, line: usize, cells: &[&str]) -> std::result::Result<Option<Example>, Fault> {
-        let layout = self.layout;
-        let schema = &layout.schema;
-        if cells.iter().skip(layout.width).any(|cell| !cell.is_empty()) {
-            return Err(format!("the row has {} cells, where {} are expected", cells.len(), layout.width));
+        let schema = self.schema;
+        if cells.iter().skip(self.width).any(|cell| !cell.is_empty()) {
+            return Err(format!("the row has {} cells, where {} are expected", cells.len(), self.width));
         }
         let mut example = Example::new(Input::default(), Answer::default());
-        let (mut features, mut labels) = (Vec::new(), Vec::new());
         self.bindings.clear();
-        for (index, (column, place)) in schema.columns.iter().zip(&layout.places).enumerate() {
-            let Some(place) = *place else { continue };
-            let Some(cell) = present(schema.kind, column, cells.get(place).copied())? else { continue };
+        self.labels.clear();
+        for reader in &mut self.columns {
+            let Some(cell) = present(schema.kind, reader.column, cells.get(reader.place).copied())? else {
+                continue;
+            };
             let cell = &*normalise(cell);
-            match column.read_as {
+            let vocabulary = &mut reader.vocabulary;
+            match reader.column.read_as {
                 Use::Lemma => {
-                    let lemma = string(schema, cell)?;
-                    example.group = Some(Symbol::new(&schema.write_answer(&lemma)));
-                    self.bind_positions(lemma.iter().copied());
+                    let lemma = vocabulary.string(schema, cell)?;
+                    let is_as_written = schema.segments == Segments::Letters && !schema.phonemes;
+                    example.group = Some(if is_as_written {
+                        Symbol::new(cell)
+                    } else {
+                        Symbol::new(&schema.write_answer(&lemma))
+                    });
+                    self.bindings.extend(Binding::by_position(lemma.iter().copied()));
                 }
-                Use::Sentence => self.bind_positions(within_limit(tokenise(cell))?),
-                Use::Form => example.target = string(schema, cell)?,
-                Use::Tags => features.extend(list(cell, &[';']).map(Feature::present)),
-                Use::Class => example.tags = [Symbol::new(&cell.to_lowercase())].into(),
+                Use::Sentence => with_tokens(cell, schema.unpunctuated, |tokens| {
+                    vocabulary
+                        .sequence(tokens)
+                        .map(|words| self.bindings.extend(Binding::by_position(words.iter().copied())))
+                })?,
+                Use::Form => example.target = vocabulary.string(schema, cell)?,
+                Use::Tags => {
+                    if !self.tagsets.contains_key(cell) {
+                        let tags =
+                            vocabulary.sequence(list(cell, &[';']))?.iter().copied().map(Feature::present);
+                        self.tagsets.insert(cell.to_owned(), Input::sequence([], tags.collect()).features);
+                    }
+                    example.input.features = Arc::clone(&self.tagsets[cell]);
+                }
+                Use::Class => example.tags = [vocabulary.symbol(&cell.to_lowercase())?].into(),
                 Use::Alternatives => {
-                    let forms = list(cell, &[',', ';', '|', '/']).filter(|&form| form != "-");
-                    example.alternatives = forms.map(|form| schema.read_answer(form)).collect();
+                    let forms = list(cell, &[',', ';', '|', '/']).filter(|&form| form != "-").collect_vec();
+                    SEQUENCE.check("the list of alternatives", forms.len())?;
+                    example.alternatives =
+                        forms.iter().map(|form| vocabulary.string(schema, form)).try_collect()?;
                 }
                 Use::Frequency => {
-                    let frequency =
-                        number::parse(cell, self.marks[index]).filter(|&frequency| frequency >= 0.0);
-                    example.frequency = frequency.ok_or_else(|| format!("`{cell}` is not a frequency"))?;
+                    let frequency = number::parse(cell, reader.mark)
+                        .filter(|frequency| (0.0..=MOST_FREQUENCY).contains(frequency));
+                    example.frequency = frequency
+                        .ok_or_else(|| format!("`{cell}` is not a frequency from 0 to {MOST_FREQUENCY:e}"))?;
                 }
                 Use::Nominal | Use::Numeric => {
-                    let filler = self.filler(index, place, cell)?;
-                    self.bindings.push(Binding::new(self.roles[index], filler));
+                    self.bindings.push(Binding::new(reader.role, reader.filler(cell)?))
                 }
-                Use::Target if schema.kind == Kind::Table && self.is_unknown(cell) => return Ok(None),
-                Use::Target => labels.push(self.label(line, place, cell)?),
+                Use::Target if reader.is_unknown(cell) => return Ok(None),
+                Use::Target => self.labels.push(reader.label(line, cell)?),
                 Use::Ignored => {}
             }
         }
-        example.input = Input::new(&self.bindings[..], features);
+        example.input.bindings = self.bindings[..].into();
+        let labels = &self.labels[..];
         if !labels.is_empty() {
-            let shared = self
-                .answers
-                .entry(labels)
-                .or_insert_with_key(|labels| (labels[..].into(), class_tags(schema, labels)));
-            (example.target, example.tags) = shared.clone();
+            if !self.answers.contains_key(labels) {
+                self.answers.insert(labels.to_vec(), (labels.into(), class_tags(schema, labels)));
+            }
+            (example.target, example.tags) = self.answers[labels].clone();
         }
         Ok(Some(example))
     }
+}
 
-    fn bind_positions(&mut self, symbols: impl IntoIterator<Item = Symbol>) {
-        let bind = |(index, symbol)| Binding::symbol(Symbol::position(index), symbol);
-        self.bindings.extend(symbols.into_iter().enumerate().map(bind));
-    }
+/// Reads the cells of one column.
+struct ColumnReader<'a> {
+    kind: Kind,
+    column: &'a Column,
+    place: usize,
+    role: Symbol,
+    mark: Decimal,
+    attribute: Option<&'a Attribute>,
+    label_case: Option<LabelCase>,
+    vocabulary: Vocabulary,
+    /// The label that each cell so far stands for.
+    labels: FxHashMap<String, Symbol>,
+    /// For each lower-cased label, its first spelling and the line of that.
+    spellings: FxHashMap<String, (Symbol, usize)>,
+}
 
+impl ColumnReader<'_> {
     /// Where values are declared, `NA` may be one of them.
     fn is_unknown(&self, cell: &str) -> bool {
-        if self.sheet.declared.is_some() { cell == "?" } else { is_missing(cell) }
+        self.kind == Kind::Table && if self.attribute.is_some() { cell == "?" } else { is_missing(cell) }
     }
 
-    fn filler(&self, index: usize, place: usize, cell: &str) -> std::result::Result<Filler, Fault> {
-        let column = &self.layout.schema.columns[index];
-        Ok(match column.read_as {
+    fn filler(&mut self, cell: &str) -> std::result::Result<Filler, Fault> {
+        Ok(match self.column.read_as {
             Use::Numeric if is_missing_number(cell) => Filler::Missing,
-            Use::Numeric => {
-                Filler::Number(number::parse(cell, self.marks[index]).ok_or_else(|| {
-                    format!("`{cell}` is not a number like the others in `{}`", column.name)
-                })?)
-            }
-            _ if self.layout.schema.kind == Kind::Table && self.is_unknown(cell) => Filler::Missing,
-            _ => Filler::Symbol(self.declared_value(place, cell)?, 1.0),
+            Use::Numeric => Filler::Number(number::parse(cell, self.mark).ok_or_else(|| {
+                format!("`{cell}` is not a number like the others in `{}`", self.column.name)
+            })?),
+            // An empty name is the blank, which no data may hold.
+            _ if self.is_unknown(cell) || cell.is_empty() => Filler::Missing,
+            _ => Filler::Symbol(self.value(cell)?, 1.0),
         })
     }
 
-    fn declared_value(&self, place: usize, cell: &str) -> std::result::Result<Symbol, Fault> {
-        if let Some(attribute) = self.sheet.declared.as_ref().and_then(|attributes| attributes.get(place))
-            && let Values::Listed(_, values) = &attribute.values
+    fn value(&mut self, cell: &str) -> std::result::Result<Symbol, Fault> {
+        if let Some(Attribute { name, values: Values::Listed(_, values), .. }) = self.attribute
             && !values.contains(cell)
-            && !values.iter().any(|value| normalise(value) == cell)
         {
-            return Err(format!("`{cell}` is not a declared value of `{}`", attribute.name));
+            return Err(format!("`{cell}` is not a declared value of `{name}`"));
         }
-        Ok(Symbol::new(cell))
+        self.vocabulary.symbol(cell).map_err(|fault| format!("in `{}`, {fault}", self.column.name))
     }
 
-    fn label(&mut self, line: usize, place: usize, cell: &str) -> std::result::Result<Symbol, Fault> {
-        if self.layout.schema.kind == Kind::Attachment {
+    fn label(&mut self, line: usize, cell: &str) -> std::result::Result<Symbol, Fault> {
+        if let Some(&label) = self.labels.get(cell) {
+            return Ok(label);
+        }
+        let label = self.new_label(line, cell)?;
+        self.labels.insert(cell.to_owned(), label);
+        Ok(label)
+    }
+
+    fn new_label(&mut self, line: usize, cell: &str) -> std::result::Result<Symbol, Fault> {
+        if self.kind == Kind::Attachment {
             return match cell.to_lowercase().as_str() {
                 "v" | "verb" => Ok("V".into()),
                 "n" | "noun" => Ok("N".into()),
@@ -189,12 +257,11 @@ impl<'a> Builder<'a> {
             };
         }
         // One answer is printed on one line, with tabs between its labels.
-        let label = self.declared_value(place, &cell.replace(['\t', '\n'], " "))?;
+        let label = self.value(&cell.replace(['\t', '\n'], " "))?;
         match self.label_case {
             Some(LabelCase::Fold) => Ok(Symbol::new(&label.name().to_lowercase())),
-            None if self.sheet.declared.is_none() => {
-                let (first, first_line) =
-                    *self.labels.entry((place, cell.to_lowercase())).or_insert((label, line));
+            None if self.attribute.is_none() => {
+                let (first, first_line) = *self.spellings.entry(cell.to_lowercase()).or_insert((label, line));
                 if first == label {
                     return Ok(label);
                 }
@@ -234,33 +301,6 @@ fn class_tags(schema: &Schema, labels: &[Symbol]) -> Arc<[Symbol]> {
     schema.targets().zip(labels).map(|(name, label)| Symbol::new(&format!("{name}={label}"))).collect()
 }
 
-fn list<'a>(cell: &'a str, separators: &'a [char]) -> impl Iterator<Item = &'a str> {
+pub(super) fn list<'a>(cell: &'a str, separators: &'a [char]) -> impl Iterator<Item = &'a str> {
     cell.split(separators).map(str::trim).filter(|item| !item.is_empty())
-}
-
-fn string(schema: &Schema, cell: &str) -> std::result::Result<Answer, Fault> {
-    within_limit(schema.read_answer(cell))
-}
-
-pub(super) fn within_limit<T: AsRef<[Symbol]>>(symbols: T) -> std::result::Result<T, Fault> {
-    match symbols.as_ref().len() {
-        ..=MOST_SYMBOLS => Ok(symbols),
-        length => Err(format!("a string of {length} symbols is over the limit of {MOST_SYMBOLS}")),
-    }
-}
-
-/// Splits a sentence at spaces, and punctuation off the ends of its words.
-fn tokenise(sentence: &str) -> Vec<Symbol> {
-    let straight = sentence.replace(['‘', '’'], "'").replace(['“', '”', '„'], "\"");
-    let is_mark = |letter: char| letter.is_ascii_punctuation() || "¿¡«»…—–、。，？！".contains(letter);
-    let marks = |text: &str| text.matches(|_| true).map(Symbol::new).collect_vec();
-    let mut tokens = Vec::new();
-    for chunk in straight.split_whitespace() {
-        let rest = chunk.trim_start_matches(is_mark);
-        let word = rest.trim_end_matches(is_mark);
-        tokens.extend(marks(&chunk[..chunk.len() - rest.len()]));
-        tokens.extend((!word.is_empty()).then(|| Symbol::new(word)));
-        tokens.extend(marks(&rest[word.len()..]));
-    }
-    tokens
 }

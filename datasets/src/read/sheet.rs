@@ -1,24 +1,25 @@
 //! Cuts a file into rows of trimmed cells, whatever its separator or container.
 
 use std::borrow::Cow;
-use std::io::Cursor;
 use std::ops::ControlFlow;
 
-use calamine::Reader;
 use itertools::Itertools;
 
 use super::declared::{self, Attribute};
 use super::infer::names_columns;
+use super::workbook::{self, Grid};
+use crate::limits::{COLUMNS, LINE_BYTES, TABLE_CELLS};
 use crate::{Error, Kind, Result};
 
 /// The rows that inference looks at.
 const SAMPLE_ROWS: usize = 1000;
 /// The rows above the header that may be titles.
 const MOST_TITLES: usize = 20;
-const MOST_COLUMNS: usize = 10_000;
 
 pub(super) struct Sheet<'a> {
-    pub name: &'a str,
+    name: String,
+    /// The C4.5 names file, if there is one.
+    pub names_file: Option<String>,
     body: Body<'a>,
     /// The first line that is not a title.
     first_line: usize,
@@ -39,7 +40,7 @@ pub(super) struct Row {
 
 enum Body<'a> {
     Text(Cow<'a, str>, Dialect),
-    Cells(Vec<Row>),
+    Cells(Grid),
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -55,14 +56,19 @@ pub(super) enum Dialect {
 }
 
 impl<'a> Sheet<'a> {
-    pub fn from_text(name: &'a str, text: Cow<'a, str>, kind: Option<Kind>) -> Result<Self> {
+    pub fn from_text(name: &str, text: Cow<'a, str>, kind: Option<Kind>) -> Result<Self> {
         let dialect = sniff(&text, kind);
-        Self::new(name, Body::Text(text, dialect)).without_titles()
+        Self::with_dialect(name, text, dialect).without_titles()
+    }
+
+    /// Every row as it stands, with no sample.
+    pub fn with_dialect(name: &str, text: Cow<'a, str>, dialect: Dialect) -> Self {
+        Self::new(name, Body::Text(text, dialect))
     }
 
     /// The data of an ARFF or C4.5 file, from `first_line` on.
     pub fn declared(
-        name: &'a str,
+        name: &str,
         text: Cow<'a, str>,
         dialect: Dialect,
         first_line: usize,
@@ -71,38 +77,41 @@ impl<'a> Sheet<'a> {
         let mut sheet =
             Self { first_line, declared: Some(columns), ..Self::new(name, Body::Text(text, dialect)) };
         sheet.take_sample()?;
+        sheet.check_size()?;
         Ok(sheet)
     }
 
     /// The first sheet of a workbook that has any cells.
-    pub fn from_workbook(name: &'a str, bytes: &[u8]) -> Result<Self> {
-        let unreadable = |fault| Error::in_file(name, format!("this is not a readable workbook: {fault}"));
-        let mut workbook = calamine::open_workbook_auto_from_rs(Cursor::new(bytes)).map_err(unreadable)?;
-        let titles = workbook.sheet_names();
-        for title in &titles {
-            let range = workbook.worksheet_range(title).map_err(unreadable)?;
-            let Some((top, _)) = range.start() else { continue };
-            let rows = (top as usize + 1..).zip(range.rows()).map(|(line, cells)| Row {
-                line,
-                cells: cells.iter().map(|cell| cell.to_string()).collect(),
-            });
-            let mut sheet = Self::new(name, Body::Cells(rows.collect()));
-            if titles.len() > 1 {
-                sheet
-                    .notes
-                    .push(format!("read sheet `{title}`, the first of {} that has cells", titles.len()));
-            }
-            return sheet.without_titles();
-        }
-        Err(Error::in_file(name, "the workbook has no cells"))
+    pub fn from_workbook(name: &str, bytes: &[u8]) -> Result<Self> {
+        let (grid, note) = workbook::first_sheet(bytes).map_err(|fault| Error::in_file(name, fault))?;
+        Self { notes: Vec::from_iter(note), ..Self::new(name, Body::Cells(grid)) }.without_titles()
     }
 
-    fn new(name: &'a str, body: Body<'a>) -> Self {
-        Self { name, body, first_line: 1, margin: 0, sample: Vec::new(), declared: None, notes: Vec::new() }
+    fn new(name: &str, body: Body<'a>) -> Self {
+        Self {
+            name: name.to_owned(),
+            names_file: None,
+            body,
+            first_line: 1,
+            margin: 0,
+            sample: Vec::new(),
+            declared: None,
+            notes: Vec::new(),
+        }
     }
 
     pub fn error(&self, line: usize, message: impl ToString) -> Error {
-        Error::at(self.name, line, message)
+        Error::at(&self.name, line, message)
+    }
+
+    /// An error on a line that names or declares columns.
+    pub fn header_error(&self, line: usize, message: impl ToString) -> Error {
+        Error::at(self.names_file.as_ref().unwrap_or(&self.name), line, message)
+    }
+
+    /// An error in the file as a whole.
+    pub fn fault(&self, message: impl ToString) -> Error {
+        Error::in_file(&self.name, message)
     }
 
     pub fn dialect(&self) -> Option<Dialect> {
@@ -115,7 +124,7 @@ impl<'a> Sheet<'a> {
     /// Takes each line for one cell: a list of sentences has commas that separate nothing.
     pub fn use_whole_lines(&mut self) -> Result<()> {
         if let Body::Text(text, dialect) = &mut self.body {
-            *dialect = if quotes_whole_cells(text) { Dialect::Quoted(b'\t') } else { Dialect::Lines };
+            *dialect = one_column(text);
             (self.first_line, self.margin) = (1, 0);
         }
         self.take_sample()
@@ -153,6 +162,18 @@ impl<'a> Sheet<'a> {
         Ok(())
     }
 
+    fn check_size(&self) -> Result<()> {
+        let Body::Text(text, _) = &self.body else { return Ok(()) };
+        let width = commonest(self.sample.iter().map(|row| row.cells.len()));
+        // Most files are too short for their lines to need counting.
+        let check = |rows: usize| TABLE_CELLS.check("the table", rows.saturating_mul(width));
+        check(text.len())
+            .or_else(|_| {
+                check(text.lines().skip(self.first_line - 1).filter(|line| !line.is_empty()).count())
+            })
+            .map_err(|fault| self.fault(fault))
+    }
+
     /// Skips the titles above the data and the empty columns to its left.
     fn without_titles(mut self) -> Result<Self> {
         self.take_sample()?;
@@ -176,36 +197,36 @@ impl<'a> Sheet<'a> {
         for row in &self.sample[..titles] {
             self.notes.push(format!("skipped line {} as a title: {}", row.line, row.cells.join(" ").trim()));
         }
-        self.take_sample()?;
+        if titles > 0 || self.margin > 0 {
+            self.take_sample()?;
+        }
+        self.check_size()?;
         Ok(self)
     }
 
     fn scan(&self, visit: &mut dyn FnMut(usize, &[&str]) -> ControlFlow<()>) -> Result<()> {
-        let mut offer = |line: usize, cells: &mut dyn Iterator<Item = &str>| {
-            let mut trimmed = Vec::with_capacity(32);
-            trimmed.extend(cells.map(str::trim));
-            if trimmed.len() > MOST_COLUMNS {
-                return Err(self.error(line, format!("the row is over the limit of {MOST_COLUMNS} columns")));
-            }
+        let mut offer = |line: usize, cells: &[&str]| {
+            COLUMNS.check("the row", cells.len()).map_err(|fault| self.error(line, fault))?;
             let Some(indent) =
-                trimmed.iter().position(|cell| !cell.is_empty()).filter(|_| line >= self.first_line)
+                cells.iter().position(|cell| !cell.is_empty()).filter(|_| line >= self.first_line)
             else {
                 return Ok(false);
             };
             if indent < self.margin {
                 return Err(self.error(line, format!("column {} is empty in the rows above", indent + 1)));
             }
-            Ok(visit(line, &trimmed[self.margin..]).is_break())
+            Ok(visit(line, &cells[self.margin..]).is_break())
         };
+        let mut cells = Vec::new();
         match &self.body {
-            Body::Cells(rows) => {
-                for row in rows {
-                    if offer(row.line, &mut row.cells.iter().map(String::as_str))? {
+            Body::Cells(grid) => {
+                for (line, row) in grid.rows() {
+                    if offer(line, trimmed(&mut cells, row))? {
                         break;
                     }
                 }
             }
-            Body::Text(text, Dialect::Quoted(separator)) => {
+            Body::Text(text, Dialect::Quoted(separator)) if text.contains('"') => {
                 let mut reader = quoted_reader(text, *separator);
                 let mut record = csv::StringRecord::new();
                 let (mut offset, mut line) = (0, 1);
@@ -218,7 +239,10 @@ impl<'a> Sheet<'a> {
                     if inner_lines > 0 && !quotes_close(raw, *separator as char) {
                         return Err(self.error(line, "a quotation mark opens a cell and is never closed"));
                     }
-                    if offer(line, &mut record.iter())? {
+                    LINE_BYTES
+                        .check("the row", record.as_slice().len())
+                        .map_err(|fault| self.error(line, fault))?;
+                    if offer(line, trimmed(&mut Vec::with_capacity(record.len()), &record))? {
                         break;
                     }
                     line += inner_lines + usize::from(raw.ends_with('\n'));
@@ -228,14 +252,17 @@ impl<'a> Sheet<'a> {
             Body::Text(text, dialect) => {
                 for (line, text) in (1..).zip(text.lines()).skip(self.first_line - 1) {
                     let done = match dialect {
-                        Dialect::Tabs => offer(line, &mut text.split('\t'))?,
-                        Dialect::Spaces => offer(line, &mut text.split_whitespace())?,
-                        Dialect::Lines | Dialect::Quoted(_) => offer(line, &mut [text].into_iter())?,
+                        Dialect::Tabs => offer(line, trimmed(&mut cells, split(text, b'\t')))?,
+                        Dialect::Quoted(separator) => {
+                            offer(line, trimmed(&mut cells, split(text, *separator)))?
+                        }
+                        Dialect::Spaces => offer(line, trimmed(&mut cells, text.split_whitespace()))?,
+                        Dialect::Lines => offer(line, &[text.trim()])?,
                         Dialect::Arff | Dialect::C45 => {
                             let columns = self.declared.as_deref().unwrap_or_default();
-                            let cells = declared::cells(text, *dialect, columns)
+                            let values = declared::cells(text, *dialect, columns)
                                 .map_err(|fault| self.error(line, fault))?;
-                            offer(line, &mut cells.iter().map(String::as_str))?
+                            offer(line, trimmed(&mut Vec::new(), values.iter().map(|value| &**value)))?
                         }
                     };
                     if done {
@@ -246,6 +273,26 @@ impl<'a> Sheet<'a> {
         }
         Ok(())
     }
+}
+
+/// Fills `buffer` with a row's cells, as far as it takes to see that there are too many.
+fn trimmed<'b, 'c>(buffer: &'b mut Vec<&'c str>, cells: impl IntoIterator<Item = &'c str>) -> &'b [&'c str] {
+    buffer.clear();
+    for cell in cells.into_iter().take(COLUMNS.most as usize + 1) {
+        let is_bare = matches!(cell.as_bytes(), [b'!'..=b'~', .., b'!'..=b'~'] | [b'!'..=b'~']);
+        buffer.push(if is_bare { cell } else { cell.trim() });
+    }
+    buffer
+}
+
+/// Splits at an ASCII character. On short cells it is faster than `str::split`.
+fn split(line: &str, separator: u8) -> impl Iterator<Item = &str> {
+    let mut start = 0;
+    line.as_bytes().split(move |&byte| byte == separator).map(move |bytes| {
+        let cell = &line[start..start + bytes.len()];
+        start += bytes.len() + 1;
+        cell
+    })
 }
 
 fn quoted_reader(text: &str, separator: u8) -> csv::Reader<&[u8]> {
@@ -279,7 +326,11 @@ fn quotes_whole_cells(text: &str) -> bool {
         let inner = cell.strip_prefix('"').and_then(|cell| cell.strip_suffix('"'));
         inner.is_some_and(|inner| !inner.replace("\"\"", "").contains('"'))
     };
-    text.contains('"') && text.split(['\t', '\n']).filter(|cell| cell.contains('"')).all(is_wrapped)
+    text.contains('"') && text.split(['\t', '\r', '\n']).filter(|cell| cell.contains('"')).all(is_wrapped)
+}
+
+fn one_column(text: &str) -> Dialect {
+    if quotes_whole_cells(text) { Dialect::Quoted(b'\t') } else { Dialect::Lines }
 }
 
 /// Tabs separate if most lines have one. Otherwise the separator is the one that cuts most rows
@@ -299,9 +350,11 @@ fn sniff(text: &str, kind: Option<Kind>) -> Dialect {
     let looks_like_tags = |cell: &str| cell.split(';').skip(1).all(|tag| !tag.contains(char::is_lowercase));
     let mut candidates = [b'|', b',', b';']
         .map(|separator| {
-            let widths =
-                quoted_reader(&sample, separator).into_records().flatten().map(|record| record.len());
-            (agreement(widths.collect()), Dialect::Quoted(separator))
+            let (mut reader, mut record) = (quoted_reader(&sample, separator), csv::ByteRecord::new());
+            let width = || reader.read_byte_record(&mut record).ok()?.then(|| record.len());
+            let occurs = sample.as_bytes().contains(&separator);
+            let share = if occurs { agreement(std::iter::from_fn(width).collect()) } else { 0.0 };
+            (share, Dialect::Quoted(separator))
         })
         .to_vec();
     // Semicolons win a tie with decimal commas, but not where they only join tags: `go,went,V;PST`.
@@ -326,6 +379,6 @@ fn sniff(text: &str, kind: Option<Kind>) -> Dialect {
     } else if share > 0.5 {
         dialect
     } else {
-        Dialect::Lines
+        one_column(text)
     }
 }

@@ -1,6 +1,7 @@
 //! Rows that must stay on one side of a split.
 
 use std::cmp::Reverse;
+use std::collections::BTreeSet;
 use std::hash::Hash;
 use std::ops::Range;
 
@@ -9,8 +10,8 @@ use rand::RngExt;
 use rand::seq::SliceRandom;
 use rustc_hash::FxHashMap;
 
-use super::SplitBy;
-use crate::{Dataset, Error, Generator, Result};
+use super::{Counts, SplitBy};
+use crate::{Dataset, Error, Generator, Result, Symbol, unknown_name};
 
 pub(super) struct Groups {
     /// The rows of each group stand together.
@@ -116,6 +117,40 @@ impl Groups {
         taken
     }
 
+    /// Removes groups, in order, until they have given the wanted number of rows of each tag.
+    pub fn take_counts(&mut self, data: &Dataset, counts: &Counts) -> Result<Vec<u32>> {
+        let mut wanted: FxHashMap<Symbol, usize> =
+            counts.iter().map(|(tag, &count)| (Symbol::new(tag), count)).collect();
+        let mut taken = Vec::new();
+        self.groups.retain(|group| {
+            let before = taken.len();
+            for &row in &self.rows[group.clone()] {
+                if let Some(left @ 1..) =
+                    data.examples()[row as usize].tags.first().and_then(|tag| wanted.get_mut(tag))
+                {
+                    *left -= 1;
+                    taken.push(row);
+                }
+            }
+            taken.len() == before
+        });
+        let Some((tag, count)) = counts.iter().find(|(tag, _)| wanted[&Symbol::new(tag)] > 0) else {
+            return Ok(taken);
+        };
+        let tags = data
+            .examples()
+            .iter()
+            .filter_map(|example| Some(example.tags.first()?.name()))
+            .unique()
+            .collect_vec();
+        Err(match tags.contains(&tag.as_str()) {
+            true => {
+                Error::Request(format!("the data has too few examples of `{tag}` for {count} in this part"))
+            }
+            false => unknown_name("tag", tag, tags),
+        })
+    }
+
     pub fn into_rows(self) -> Vec<u32> {
         self.groups.into_iter().flat_map(|group| &self.rows[group]).copied().collect()
     }
@@ -126,13 +161,16 @@ impl Groups {
             |group: &Range<usize>| data.examples()[self.rows[group.start] as usize].tags.first().copied();
         self.groups.sort_by_cached_key(|group| (class(group), Reverse(group.len())));
         let mut folds = vec![Vec::new(); count];
+        // Each fold's rows of the current class, its rows in all, and its number.
+        let mut loads: BTreeSet<_> = (0..count).map(|fold| (0, 0, fold)).collect();
         for stratum in self.groups.chunk_by(|a, b| class(a) == class(b)) {
-            let mut dealt = vec![0; count];
             for group in stratum {
-                let fold = (0..count).min_by_key(|&fold| (dealt[fold], folds[fold].len())).unwrap_or(0);
-                dealt[fold] += group.len();
+                let (dealt, size, fold) = loads.pop_first().unwrap_or_default();
                 folds[fold].extend(&self.rows[group.clone()]);
+                loads.insert((dealt + group.len(), size + group.len(), fold));
             }
+            let dealt_to = loads.split_off(&(1, 0, 0));
+            loads.extend(dealt_to.into_iter().map(|(_, size, fold)| (0, size, fold)));
         }
         folds
     }

@@ -42,3 +42,21 @@ fn c45_files_are_read_through_either_name() {
         assert_eq!(written(&table), ["sunny, 21.5 -> Don't Play", "?, 3 -> Play"]);
     }
 }
+
+#[test]
+fn a_c45_fault_names_the_file_that_has_it() {
+    let folder = tempfile::tempdir().unwrap();
+    std::fs::write(folder.path().join("golf.names"), "yes, no.\nsky: sunny.\nheat: continuous.\n").unwrap();
+    std::fs::write(folder.path().join("golf.data"), "sunny, 1, yes\nfoggy, 2, no\n").unwrap();
+    let refusal = |name, target: &str| {
+        let options = Options { target: vec![target.into()], ..Options::default() };
+        read(&File::open(&folder.path().join(name)).unwrap(), &options).unwrap_err().to_string()
+    };
+    assert_mentions(&refusal("golf.names", "class"), &["golf.data, line 2", "foggy"]);
+    assert_mentions(&refusal("golf.data", "heat"), &["golf.names, line 3", "numeric"]);
+}
+
+#[test]
+fn an_empty_arff_value_is_missing() {
+    assert_eq!(written(&reading(&format!("{HEADER}'',1,3,no\n"))), ["?, 1, 3 -> no"]);
+}

@@ -137,3 +137,8 @@ fn a_folder_is_grouped_by_language() {
     ];
     assert_eq!(languages(&files.map(String::from)), expected);
 }
+
+#[test]
+fn frequencies_may_not_overflow_their_sum() {
+    assert_mentions(&refusal("lemma,form,freq\ngo,goes,1e308\ndo,does,1e308\n"), &["line 2", "0 to 1e18"]);
+}

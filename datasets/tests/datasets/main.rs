@@ -1,10 +1,19 @@
+mod archive;
 mod declared;
+mod fuzz;
+mod grammars;
 mod inflection;
+mod ipa;
+mod knowledge;
+mod lexicons;
+mod limits;
+mod mutate;
 mod representations;
 mod sampling;
 mod tables;
 mod tasks;
 mod text;
+mod wugs;
 
 use wugbench_datasets::read::{File, Options, Reading, read, read_inputs};
 

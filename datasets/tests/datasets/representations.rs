@@ -26,8 +26,7 @@ fn each_template_has_its_layout() {
         coded(Representation::Edits, "walk", "walked"),
         coded(Representation::Edits, "understand", "understanded")
     );
-    let roles = Representation::Edits
-        .encode(&schema, &input("go"))
+    let roles = Representation::Edits.encode(&schema, &[input("go")])[0]
         .bindings
         .iter()
         .map(|binding| format!("{}={}", binding.role(), binding.filler()))

@@ -3,7 +3,7 @@ use std::collections::HashSet;
 use itertools::Itertools;
 use proptest::prelude::*;
 use wugbench_datasets::tasks::Task;
-use wugbench_datasets::{Dataset, Overlap, Part, Protocol, Sampling, Source, Split, SplitBy};
+use wugbench_datasets::{Counts, Dataset, Overlap, Part, Protocol, Sampling, Source, Split, SplitBy};
 
 use crate::{assert_mentions, reading};
 
@@ -123,6 +123,86 @@ fn each_unit_of_splitting_stays_on_one_side() {
     assert_eq!(overlap(SplitBy::Lemma), Overlap { item: 0, group: 0, tagset: Some(40), conflicts: 0 });
     assert_eq!(overlap(SplitBy::Form), Overlap { item: 0, group: 40, tagset: Some(40), conflicts: 0 });
     assert_eq!(overlap(SplitBy::Tagset), Overlap { item: 0, group: 40, tagset: Some(0), conflicts: 0 });
+}
+
+fn counted(train: [usize; 2], test: [usize; 2]) -> Protocol {
+    let counts = |[regular, irregular]: [usize; 2]| {
+        Counts::from([("regular".into(), regular), ("irregular".into(), irregular)])
+    };
+    Protocol { counts: Some([counts(train), counts(test)]), ..Protocol::new(Sampling::Disjoint, 1) }
+}
+
+#[test]
+fn counts_give_each_part_its_number_of_each_class() {
+    let classes = |part: &Part| {
+        ["regular", "irregular"].map(|class| part.iter().filter(|verb| verb.tags[0].name() == class).count())
+    };
+    // The two parts need all 148 irregular verbs.
+    let (source, protocol) = (verbs(), counted([50, 118], [0, 30]));
+    let splits = [0, 1].map(|draw| one(&protocol, &source, draw));
+    for split in &splits {
+        assert_eq!((classes(&split.train), classes(&split.test)), ([50, 118], [0, 30]));
+        assert_eq!(split.overlap().0.group, 0);
+    }
+    assert_ne!(splits[0].hash(), splits[1].hash());
+}
+
+#[test]
+fn impossible_counts_are_refused() {
+    let refusal = |protocol: Protocol| protocol.draw(&verbs(), 0).unwrap_err().to_string();
+    assert_mentions(&refusal(counted([50, 119], [0, 30])), &["too few", "`irregular`", "119"]);
+    assert_mentions(
+        &refusal(Protocol { test_size: Some(10), ..counted([5, 5], [5, 5]) }),
+        &["place of sizes"],
+    );
+    let misspelt = Counts::from([("reglar".into(), 5)]);
+    assert_mentions(
+        &refusal(Protocol { counts: Some([misspelt.clone(), misspelt]), ..counted([5, 5], [5, 5]) }),
+        &["did you mean `regular`"],
+    );
+}
+
+#[test]
+fn a_vocabulary_without_noise_grows_in_order_of_frequency() {
+    let protocol = Protocol { noise: Some(0.0), ..sized(Sampling::Growth, &[], 300) };
+    let stages = protocol.draw(&verbs(), 0).unwrap();
+    assert_eq!(
+        stages.iter().map(|stage| stage.train.len()).collect_vec(),
+        [10, 20, 50, 100, 200, 500, 1000, 1104]
+    );
+    let last = stages.last().unwrap();
+    assert!(last.train.iter().is_sorted_by(|a, b| a.frequency >= b.frequency));
+    assert_eq!(last.overlap().0.group, 0);
+    for stage in &stages {
+        assert!(stage.train.iter().eq(last.train.iter().take(stage.train.len())));
+        assert!(stage.test.iter().eq(last.test.iter()));
+    }
+}
+
+#[test]
+fn noise_reorders_a_vocabulary_but_frequent_words_still_come_early() {
+    let source = verbs();
+    for child in 0..5 {
+        let stages = sized(Sampling::Growth, &[20, 1104], 300).draw(&source, child).unwrap();
+        assert!(!stages[1].train.iter().is_sorted_by(|a, b| a.frequency >= b.frequency));
+        // An even draw of 20 verbs would have about 2% of the tokens.
+        let [early, all] =
+            [0, 1].map(|stage| stages[stage].train.iter().map(|verb| verb.frequency).sum::<f64>());
+        assert!(early > 0.2 * all, "{early} of {all}");
+    }
+}
+
+#[test]
+fn growth_needs_frequencies_and_noise_needs_growth() {
+    let refusal = |protocol: Protocol, source| protocol.draw(&source, 0).unwrap_err().to_string();
+    let growth = || Protocol::new(Sampling::Growth, 1);
+    assert_mentions(&refusal(growth(), paradigms(&[2; 20])), &["frequency column"]);
+    assert_mentions(&refusal(growth(), Task::load_named("sentences").unwrap()), &["frequencies"]);
+    assert_mentions(&refusal(Protocol { noise: Some(-1.0), ..growth() }, verbs()), &["between 0 and 100"]);
+    assert_mentions(
+        &refusal(Protocol { noise: Some(1.0), ..Protocol::new(Sampling::Disjoint, 1) }, verbs()),
+        &["--sampling growth"],
+    );
 }
 
 proptest! {

@@ -112,6 +112,11 @@ fn inputs_are_found_by_name_or_position_with_or_without_targets() {
     assert_eq!(inputs(&training, "foggy,\n,7\nfoggy,7\n"), ["foggy, ?", "?, 7", "foggy, 7"]);
 }
 
+#[test]
+fn a_bad_byte_is_found_on_its_line_whatever_ends_the_lines() {
+    assert_mentions(&refusal("a,b\rx,y\rx,\0\r"), &["line 3", "UTF-8"]);
+}
+
 proptest! {
     #![proptest_config(ProptestConfig { rng_seed: prop::test_runner::RngSeed::Fixed(1), failure_persistence: None, cases: 2000, ..ProptestConfig::default() })]
 

@@ -2,9 +2,9 @@ use std::collections::HashSet;
 
 use itertools::Itertools;
 use wugbench_datasets::english::{self, AnswerType};
-use wugbench_datasets::grammar::Grammar;
+
 use wugbench_datasets::tasks::Task;
-use wugbench_datasets::{Binding, Example, Protocol, Sampling, Source, generator};
+use wugbench_datasets::{Binding, Example, Protocol, Sampling, Source};
 
 use crate::assert_mentions;
 
@@ -55,29 +55,6 @@ fn the_sentences_follow_changs_design() {
 }
 
 #[test]
-fn a_grammar_binds_concepts_to_the_enclosing_role() {
-    let grammar = Grammar::parse("g", "s = @same X<np> is Y=X ACT:now* +E:0.5\nnp = the/DEF cat*").unwrap();
-    let example = grammar.generate(&mut generator("test", &[])).unwrap().unwrap();
-    let schema = Source::Generated(grammar.into()).schema();
-    assert_eq!(schema.write_answer(&example.target), "the cat is the cat now");
-    assert_eq!(schema.write_input(&example.input), "ACT=NOW;X=DEF,CAT;Y=DEF,CAT;EVENT-SEM=E:0.5");
-}
-
-#[test]
-fn a_faulty_grammar_is_refused_and_never_looped_on() {
-    let fault = |text| {
-        let source = Grammar::parse("g", text).map(|grammar| Source::Generated(grammar.into()));
-        source
-            .and_then(|source| Protocol::new(Sampling::Disjoint, 1).draw(&source, 0))
-            .unwrap_err()
-            .to_string()
-    };
-    assert_mentions(&fault("s = X<noun>\n  | X<nuon>\nnoun = cat*"), &["line 2", "did you mean `noun`"]);
-    assert_mentions(&fault("s = a <s>"), &["line 1", "recurse"]);
-    assert_mentions(&fault("s = X:cat* | X:dog*"), &["ran out", "2 of 501"]);
-}
-
-#[test]
 fn the_past_tense_takes_options() {
     let Source::Listed(verbs) = Task::load_named("past-tense:lexicon=all:symbols=spelling").unwrap() else {
         panic!()
@@ -119,4 +96,36 @@ fn answers_get_the_first_type_that_fits() {
             "consonant-change"
         ]
     );
+}
+
+#[test]
+fn the_questions_have_their_documented_sizes_and_no_final_marks() {
+    let Source::Listed(sentences) = Task::load_named("questions").unwrap() else { panic!() };
+    assert_eq!((sentences.train_rows().len(), sentences.test_rows().len()), (10_468, 2618));
+    let examples = sentences.examples();
+    let labels = examples.iter().map(|example| example.target[0].name()).unique().sorted().collect_vec();
+    assert_eq!(labels, ["other", "question"]);
+    for example in examples {
+        let last = example.input.symbols().last().unwrap();
+        assert!(![".", "?", "!"].contains(&last.name()), "{}", sentences.schema.write_input(&example.input));
+    }
+
+    // Tuning must not see the test part.
+    let Source::Listed(tuning) = Task::load_named("questions:test=dev").unwrap() else { panic!() };
+    assert_eq!(tuning.examples().len(), 10_468);
+    let training: HashSet<_> =
+        examples[sentences.train_rows()].iter().map(|example| &example.input).collect();
+    assert!(tuning.examples().iter().all(|example| training.contains(&example.input)));
+}
+
+#[test]
+fn the_last_value_of_an_option_counts() {
+    let source = Task::load_named("past-tense:symbols=spelling:symbols=phonemes").unwrap();
+    assert!(source.schema().phonemes);
+}
+
+#[test]
+fn a_named_set_that_lacks_a_column_is_refused() {
+    let outcome = Task::load_from("wugs", &|_| Ok(crate::file("lemma_ipa\tpast_ipa\na\n")));
+    assert_mentions(&outcome.unwrap_err().to_string(), &["line 2", "`past_ipa` is missing"]);
 }

@@ -1,4 +1,6 @@
+use itertools::Itertools;
 use wugbench_datasets::Kind;
+use wugbench_datasets::read::tokenise;
 
 use crate::{assert_mentions, inputs, reading, refusal, written};
 
@@ -9,7 +11,7 @@ const SENTENCES: &str =
 fn tabs_separate_and_the_rest_is_text() {
     let text = reading(SENTENCES);
     assert_eq!(text.schema.kind, Kind::Text);
-    assert_eq!(written(&text)[0], "\" Well , is it Tom's ? \" she asked -> question");
+    assert_eq!(written(&text)[0], "\" Well , is it Tom 's ? \" she asked -> question");
     let curly = SENTENCES.replacen('"', "“", 1).replace('"', "”").replace('\'', "’");
     assert_eq!(reading(&curly).examples, text.examples);
     let label_first: String = SENTENCES
@@ -68,4 +70,35 @@ fn messages_are_read_in_both_tools_formats() {
 
     assert_mentions(&refusal("mess: 0A=GO\nmess: 0A=RUN\nsent: run\n"), &["line 1", "lacks"]);
     assert_mentions(&refusal("a .## X=A\nb .## X=B\nc .## X=C:high\n"), &["line 3", "C:high"]);
+}
+
+#[test]
+fn clitics_are_split_as_in_the_penn_treebank() {
+    let tokens = |sentence, drops_final_marks| tokenise(sentence, drops_final_marks).iter().join(" ");
+    assert_eq!(
+        tokens("They're sure I CAN'T, aren’t they?", false),
+        "They 're sure I CA N'T , are n't they ?"
+    );
+    assert_eq!(tokens("Is O'Brien's dog here?!", true), "Is O'Brien 's dog here");
+    assert_eq!(tokens("it 's what we do n't know", true), "it 's what we do n't know");
+}
+
+#[test]
+fn a_quoted_column_of_sentences_reads_as_a_bare_one() {
+    let training = reading("sentence,label\nwho sings here,question\nshe sings here,other\n");
+    for text in ["sentence\n\"who sings\"\n", "\"sentence\"\r\n\"who sings\"\r\n"] {
+        assert_eq!(inputs(&training, text), inputs(&training, "who sings\n"));
+    }
+}
+
+#[test]
+fn a_message_needs_named_roles_and_finite_weights() {
+    assert_mentions(&refusal("a## A=B;=C\n"), &["line 1", "`=C` is not ROLE=CONCEPT"]);
+    assert_mentions(&refusal("a## A=-250,B:3e38\n"), &["line 1", "too large"]);
+}
+
+#[test]
+fn a_bare_equals_sign_in_an_answer_is_no_role() {
+    let message = wugbench_datasets::comprehension::to_message(&["=".into(), "CAT".into()]);
+    assert!(message.bindings.is_empty());
 }

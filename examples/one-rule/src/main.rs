@@ -6,6 +6,9 @@ fn registry() -> Registry {
     Registry::built_in().with::<one_rule::OneRule>("one-rule", Family::Symbolic, "Holte's 1R")
 }
 
+#[global_allocator]
+static ALLOCATOR: wugbench::Allocator = wugbench::Allocator;
+
 fn main() -> std::process::ExitCode {
     wugbench::main(registry())
 }

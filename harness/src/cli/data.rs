@@ -1,4 +1,4 @@
-//! `data list`, `data fetch` and `data export`.
+//! `data list`, `data fetch`, `data export` and `data grammar`.
 
 use std::path::PathBuf;
 
@@ -6,6 +6,7 @@ use anyhow::{Context, Result};
 use clap::{Args, Subcommand};
 use itertools::Itertools;
 use serde_json::json;
+use wugbench_datasets::grammar::{GRAMMARS, Grammar};
 
 use super::Failure;
 use crate::experiment::{DataSettings, Experiment, Settings, SplitSettings};
@@ -29,6 +30,11 @@ pub enum Data {
     },
     /// Write the exact splits that `run` would use with the same arguments
     Export(Box<Export>),
+    /// Print an embedded grammar, to start your own from
+    Grammar {
+        #[arg(value_parser = GRAMMARS.iter().map(|(name, _)| *name).collect_vec())]
+        name: String,
+    },
 }
 
 #[derive(Args)]
@@ -73,6 +79,7 @@ impl Data {
                     folder.display()
                 ));
             }
+            Self::Grammar { name } => print(Grammar::text(&name)?)?,
             Self::Export(export) => {
                 let Export { experiment, out, data, splits } = *export;
                 let flags = Settings { data, splits, ..Settings::default() };

@@ -2,27 +2,21 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, anyhow, bail, ensure};
+use anyhow::{Context, Result, ensure};
 use clap::{Args, ValueEnum};
 use itertools::Itertools;
-use rand::seq::SliceRandom;
-use wugbench_datasets::read::{self, File};
-use wugbench_datasets::{Decimal, Example, Protocol, Representation, Sampling, Source, generator};
-use wugbench_learners::{
-    self as learners, Candidate, Examples, FitContext, Learner, Model, Registry, TrainSet,
-};
 
-use super::{Externals, Failure};
+use wugbench_datasets::read::{self, File};
+use wugbench_datasets::{Decimal, Input, Representation};
+use wugbench_learners::{self as learners, Candidate, Model, Registry};
+
+use super::Externals;
+use super::training::{self, Request};
 use crate::contender::Contender;
 use crate::evaluate::{self, without_panic};
 use crate::experiment::DataSettings;
-use crate::external::Session;
 use crate::model_file::{self, Header};
-use crate::origin::Origin;
 use crate::terminal::{note, print};
-
-/// The training inputs that a model file keeps for `explain`.
-const SAMPLES: usize = 3;
 
 #[derive(Args)]
 pub struct Train {
@@ -50,77 +44,21 @@ impl Train {
             self.data.test_data.is_none(),
             "`train` tests nothing; drop --test-data, and give the file to `predict`"
         );
-        let Ok((_, origin)) = Origin::all(&self.data)?.into_iter().exactly_one() else {
-            bail!("give one --task or one --data file")
+        let request = Request {
+            learner: &self.learner,
+            data: &self.data,
+            representation: self.representation,
+            seed: self.seed,
         };
-        let Ok(given) = self.learner.variants()?.into_iter().exactly_one() else {
-            bail!("`train` takes one value for each option")
-        };
-        let (source, notes) = origin.load()?;
-        notes.iter().for_each(note);
-        let (name, schema) = (&self.learner.name, source.schema());
-        let external = self.externals.by_name()?.remove(name);
-        let options =
-            if external.is_some() { given } else { registry.get(name)?.resolve(schema.kind, &given)? };
-        let entry = registry.get(name).ok().filter(|_| external.is_none());
-        let usual = self
-            .representation
-            .unwrap_or(origin.representation(schema.kind, entry.is_none()))
-            .check(schema.kind)?;
-        let representation = entry.map_or(usual, |entry| entry.representation(usual));
-
-        let (examples, validation) = training_examples(&source, self.seed)?;
-        let samples = examples.iter().take(SAMPLES).map(|example| example.input.clone()).collect();
-        let train =
-            TrainSet::new(Examples::new(examples.iter()), Examples::new(validation.iter()), schema.clone());
-        let command = external.map(|external| external.command());
-        let header = Header { learner: name.clone(), options, command, representation, schema, samples };
-        let fit = || {
-            start(&header, &self.externals, registry)?
-                .fit(&train, &mut FitContext::new(generator("train", &[self.seed])))?
-                .save()
-        };
-        let saved = without_panic(fit).context(Failure(format!("`{name}` was not trained")))?;
+        let (header, saved, count) = training::train(&request, &self.externals.by_name()?, registry)?;
         model_file::save(&self.model, &header, &saved)?;
         note(format_args!(
-            "Fitted {name} on {} examples, and wrote {}.",
-            examples.len(),
+            "Fitted {} on {count} examples, and wrote {}.",
+            header.learner,
             self.model.display()
         ));
         Ok(())
     }
-}
-
-/// All but a task's own test part, shuffled, since a file may be sorted by class; and any validation examples.
-fn training_examples(source: &Source, seed: u64) -> Result<(Vec<Example>, Vec<Example>)> {
-    let (mut train, validation) = match source {
-        Source::Listed(data) => {
-            (data.examples()[data.train_rows()].to_vec(), data.examples()[data.dev_rows()].to_vec())
-        }
-        Source::Generated(_) => (
-            Protocol::new(Sampling::Disjoint, seed).draw(source, 0)?[0].train.iter().cloned().collect(),
-            Vec::new(),
-        ),
-    };
-    train.shuffle(&mut generator("order", &[seed]));
-    Ok((train, validation))
-}
-
-/// The header's learner. An external one runs only if the user gave its command.
-fn start(header: &Header, externals: &Externals, registry: &Registry) -> Result<Box<dyn Learner>> {
-    Ok(learners::represented(build(header, externals, registry)?, header.representation, &header.schema))
-}
-
-fn build(header: &Header, externals: &Externals, registry: &Registry) -> Result<Box<dyn Learner>> {
-    let name = &header.learner;
-    let Some(command) = &header.command else { return registry.get(name)?.build(&header.options) };
-    let external = externals.by_name()?.remove(name).ok_or_else(|| {
-        let flag = shell_words::quote(&format!("{name}={command}")).into_owned();
-        anyhow!(
-            "this model needs the external learner `{name}`; if you trust its command, add --external {flag}"
-        )
-    })?;
-    Session::new(external, None).start(&header.options)
 }
 
 /// What `predict` and `explain` share.
@@ -148,7 +86,9 @@ impl Saved {
     ) -> Result<()> {
         let (header, saved) = model_file::load(&self.model)?;
         std::panic::set_hook(Box::new(|_| {}));
-        without_panic(|| work(&header, &*start(&header, &self.externals, registry)?.load(&saved)?))
+        let learner = training::start(&header, &self.externals.by_name()?, registry)?;
+        let outcome = without_panic(|| Ok(learner.load(&saved).and_then(|model| work(&header, &*model))));
+        outcome.with_context(|| format!("{} is damaged; train the model again", self.model.display()))?
     }
 
     fn read_options(&self) -> read::Options {
@@ -161,7 +101,7 @@ impl Saved {
     }
 }
 
-fn open(path: Option<&Path>) -> Result<File> {
+pub(super) fn open(path: Option<&Path>) -> Result<File> {
     Ok(match path.filter(|path| *path != "-") {
         Some(path) => File::open(path)?,
         None => File::from_reader("standard input", std::io::stdin())?,
@@ -189,6 +129,13 @@ impl Predict {
             let (file, schema, options) =
                 (open(self.input.as_deref())?, &header.schema, self.saved.read_options());
             let inputs = read::read_inputs(&file, schema, &options)?;
+            if schema.phonemes
+                && let Some(strange) = super::non_phonemes(inputs.iter().flat_map(Input::symbols)).min()
+            {
+                note(format_args!(
+                    "`{strange}` is no phoneme; this model reads IPA or the phoneme code, not spelling."
+                ));
+            }
             let scored = |answers: Vec<_>| -> Result<Vec<Candidate>> {
                 let scores =
                     if self.score { model.score(&inputs, &answers)? } else { vec![0.0; answers.len()] };
@@ -230,7 +177,7 @@ enum Format {
 pub struct Explain {
     #[command(flatten)]
     saved: Saved,
-    /// spa has all three, and spa-lgg has prolog too; the other learners have text
+    /// spa has all three; spa-lgg, frames, ilp and question-grammar have prolog too; the other learners have text
     #[arg(long, default_value = "text")]
     format: Format,
     /// Inputs for a network to trace, or - for standard input [default: three from its training]

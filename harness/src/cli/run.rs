@@ -6,27 +6,28 @@ use std::path::PathBuf;
 use anyhow::{Context, Result, bail};
 use clap::Args;
 use itertools::Itertools;
-use rayon::prelude::*;
 use wugbench_learners::Registry;
 
-use super::{Externals, Failure, Jobs, default_folder, named};
-use crate::cell::Cell;
+use super::{Externals, Failure, Faults, Jobs, default_folder, named};
 use crate::experiment::{Experiment, Settings};
-use crate::plan::{Outsiders, Plan, Planned};
+use crate::interrupt::Interrupted;
+use crate::plan::{Outsiders, Plan};
+use crate::schedule::Shard;
 use crate::store::{self, Store};
 use crate::terminal::{note, print};
-use crate::worker::Job;
-use crate::{report, runner, verify};
+use crate::work::Work;
+use crate::{report, verify};
 
+/// What `run` and `submit` share.
 #[derive(Args)]
-pub struct Run {
+pub struct Request {
     /// A built-in name or a TOML file [default: quick, unless --task or --data is given]
     experiment: Option<String>,
     /// The results folder [default: results/NAME]
     #[arg(long, value_name = "DIR")]
     out: Option<PathBuf>,
     #[command(flatten)]
-    jobs: Jobs,
+    pub jobs: Jobs,
     #[command(flatten)]
     externals: Externals,
     /// Predictions made elsewhere: a folder with HASH.txt for each exported split
@@ -36,8 +37,9 @@ pub struct Run {
     settings: Settings,
 }
 
-impl Run {
-    pub fn execute(self, registry: &Registry) -> Result<()> {
+impl Request {
+    /// Makes the plan and the folder, but writes no file.
+    pub fn plan(&self, registry: &Registry) -> Result<Work> {
         if let Some(folder) = &self.out {
             Store::claim(folder)?;
         }
@@ -46,59 +48,62 @@ impl Run {
         let outsiders = Outsiders {
             always_run: externals.keys().chain(self.import.iter().map(|(name, _)| name)).cloned().collect(),
             externals: experiment.externals.clone().into_iter().chain(externals).collect(),
-            imports: experiment.imports.clone().into_iter().chain(self.import).collect(),
+            imports: experiment.imports.clone().into_iter().chain(self.import.clone()).collect(),
         };
-        let (mut plan, methods) = Plan::new(&experiment, &self.settings, &outsiders, registry)?;
-        let store = Store::create(&self.out.unwrap_or_else(|| default_folder(&plan.name)), &mut plan)?;
+        let (plan, methods) = Plan::new(&experiment, &self.settings, &outsiders, registry)?;
+        let store = Store::create(&self.out.clone().unwrap_or_else(|| default_folder(&plan.name)))?;
+        Ok(Work { store, plan, methods })
+    }
 
-        let is_done = |planned: &Planned| {
-            store.has_items(&planned.key.split)
-                && store.cell(planned).ok().flatten().is_some_and(|cell| is_current(&cell))
+    /// Computes what the folder lacks of a shard.
+    pub fn compute(&self, work: &Work, shard: Shard) -> Result<()> {
+        let (plan, cells) = (&work.plan, shard.cells(&work.plan));
+        let (share, count) = match shard.count {
+            1 => (String::new(), plan.cells.len()),
+            count => (format!(", shard {}/{count}", shard.number), cells.len()),
         };
-        let mut missing: Vec<usize> =
-            (0..plan.cells.len()).into_par_iter().filter(|&index| !is_done(&plan.cells[index])).collect();
+        let missing = work.missing(cells);
         note(format_args!(
-            "{}: {} cells, {} of them already computed",
+            "{}{share}: {count} cells, {} of them already computed",
             plan.name,
-            plan.cells.len(),
-            plan.cells.len() - missing.len()
+            count - missing.len()
         ));
-        // Repeat by repeat, so that the work done so far tells how long the rest will take.
-        missing.sort_by_key(|&index| plan.cells[index].key.repeat);
-        let missing = missing.into_iter().unique_by(|&index| &plan.cells[index].id).collect_vec();
-        let job = |index: usize| {
-            let (planned, method) = (plan.cells[missing[index]].clone(), methods[missing[index]].clone());
-            Job {
-                study: plan.studies[planned.study].clone(),
-                planned,
-                method,
-                store: store.clone(),
-                checks_items: false,
-            }
-        };
-        runner::run(missing.len(), self.jobs.count(&plan), job, |index, cell| {
-            store.save_cell(&plan.cells[missing[index]], &cell)
-        })
-        .context(Failure("the run stopped; the same command resumes it".to_owned()))?;
-
-        match publish(&store, &plan, false)? {
-            0 => Ok(()),
-            faults => bail!(Failure(format!("{faults} of {} cells failed or timed out", plan.cells.len()))),
+        match work.compute(&missing, self.jobs.capacity(plan)) {
+            Ok(0) => Ok(()),
+            Ok(faults) => bail!(Faults(faults, count)),
+            Err(error) if error.is::<Interrupted>() => Err(error),
+            Err(error) => Err(error.context(Failure(STOPPED.to_owned()))),
         }
     }
 }
 
-/// Whether a stored cell can stand: it did not fail, and no file of its learner has changed.
-fn is_current(cell: &Cell) -> bool {
-    !cell.outcome.status.is_fault()
-        && cell
-            .made_of
-            .iter()
-            .all(|(path, hash)| path.is_file() && crate::hash_file(path).is_ok_and(|now| now == *hash))
+const STOPPED: &str = "the run stopped; the same command resumes it";
+
+#[derive(Args)]
+pub struct Run {
+    /// Compute only the I-th of N shares of the cells; `wugbench merge` joins the folders
+    #[arg(long, value_name = "I/N")]
+    shard: Option<Shard>,
+    #[command(flatten)]
+    request: Request,
+}
+
+impl Run {
+    pub fn execute(self, registry: &Registry) -> Result<()> {
+        let mut work = self.request.plan(registry)?;
+        // Shards may share a folder.
+        let _lock = if self.shard.is_none() { work.store.lock()? } else { None };
+        work.store.start(&mut work.plan)?;
+        let ending = self.request.compute(&work, self.shard.unwrap_or(Shard::WHOLE));
+        if ending.as_ref().err().is_none_or(|error| !error.is::<Failure>()) {
+            publish(&work.store, &work.plan, false).context(Failure(STOPPED.to_owned()))?;
+        }
+        ending
+    }
 }
 
 /// Writes the reports, prints the tables, and returns the number of failed cells.
-fn publish(store: &Store, plan: &Plan, all_items: bool) -> Result<usize> {
+pub fn publish(store: &Store, plan: &Plan, all_items: bool) -> Result<usize> {
     let results = report::publish(store, plan, all_items)?;
     for cell in results
         .cells
@@ -160,7 +165,7 @@ impl Verify {
         let (store, mut plan) = Store::open(&self.folder)?;
         for study in &mut plan.studies {
             if let Some(folder) = &self.data_dir {
-                study.origin.change_paths(|path| folder.join(path.file_name().unwrap_or_default()));
+                study.origin.change_paths(&|path| folder.join(path.file_name().unwrap_or_default()));
             }
             study.origin.load().with_context(|| {
                 format!("`{}` needs its data; if that has moved, give --data-dir", study.name)
@@ -170,7 +175,7 @@ impl Verify {
         let verdict = verify::verify(
             &store,
             &plan,
-            &verify::Request { sample, externals, registry, jobs: self.jobs.count(&plan) },
+            &verify::Request { sample, externals, registry, capacity: self.jobs.capacity(&plan) },
         )?;
 
         let mut text: String =

@@ -18,16 +18,9 @@ const MOST_REPLY_BYTES: u64 = 512 << 20;
 /// How often a wait looks whether the program is alive. Its own children can keep its pipes open.
 const PULSE: Duration = Duration::from_millis(100);
 
-#[derive(Debug)]
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
 pub struct TimedOut(String);
-
-impl std::fmt::Display for TimedOut {
-    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
-        formatter.write_str(&self.0)
-    }
-}
-
-impl std::error::Error for TimedOut {}
 
 /// Each pipe has a thread, so that no read or write can outlast the deadline.
 pub(super) struct Process {
@@ -95,7 +88,10 @@ impl Process {
                 Err(RecvTimeoutError::Timeout)
                     if self.deadline.is_some_and(|deadline| Instant::now() > deadline) =>
                 {
-                    return Err(TimedOut(self.describe("gave no reply within the time limit")).into());
+                    return Err(TimedOut(
+                        self.describe("gave no reply within the time limit; see --timeout"),
+                    )
+                    .into());
                 }
                 // One more wait after the exit lets a last reply arrive.
                 Err(RecvTimeoutError::Timeout) if !has_exited => {

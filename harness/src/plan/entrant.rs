@@ -7,7 +7,7 @@ use anyhow::{Context, Result, bail, ensure};
 use itertools::Itertools;
 use wugbench_datasets::read::File;
 use wugbench_datasets::{Kind, Representation, unknown_name};
-use wugbench_learners::{Family, Options, Registry};
+use wugbench_learners::{Family, Lesion, Options, Registry};
 
 use super::Study;
 use crate::contender::Contender;
@@ -26,7 +26,7 @@ pub struct Outsiders {
 }
 
 impl Outsiders {
-    fn names(&self) -> impl Iterator<Item = &str> {
+    pub(super) fn names(&self) -> impl Iterator<Item = &str> {
         self.externals.keys().chain(self.imports.keys()).map(String::as_str)
     }
 
@@ -57,6 +57,7 @@ pub(super) struct Entrant {
     pub representation: Representation,
     pub candidates: Vec<Options>,
     pub explain: bool,
+    pub lesions: Vec<Lesion>,
     maker: Maker,
 }
 
@@ -71,7 +72,8 @@ impl Entrant {
         let known = || registry.entries().iter().map(|entry| entry.name).chain(outsiders.names());
         let mut contenders = settings.learners.iter().flat_map(|lineup| lineup.0.clone()).collect_vec();
         if contenders.is_empty() {
-            let general = known().filter(|name| !registry.get(name).is_ok_and(|entry| entry.has_own_coding));
+            let general =
+                known().filter(|name| !registry.get(name).is_ok_and(|entry| !entry.runs_by_default));
             contenders.extend(general.map(Contender::named));
         }
         for name in &outsiders.always_run {
@@ -81,7 +83,8 @@ impl Entrant {
         }
         let named = representations(&settings.representation, kind)?;
 
-        let mut entrants = Vec::new();
+        let lesions: Vec<Lesion> = settings.lesions.iter().unique().map(|text| text.parse()).try_collect()?;
+        let (mut entrants, mut all_pathways) = (Vec::new(), Vec::new());
         for contender in contenders {
             let name = &contender.name;
             ensure!(known().contains(name.as_str()), unknown_name("learner", name, known()));
@@ -103,6 +106,13 @@ impl Entrant {
             let resolve =
                 |options: &Options| entry.map_or(Ok(options.clone()), |entry| entry.resolve(kind, options));
             let resolved: Vec<Options> = variants.iter().map(resolve).try_collect()?;
+            let pathways = match entry.filter(|_| !lesions.is_empty()) {
+                Some(entry) => entry.build(&resolved[0])?.pathways(),
+                None => Vec::new(),
+            };
+            let own_lesions =
+                lesions.iter().filter(|lesion| pathways.contains(&lesion.pathway)).cloned().collect_vec();
+            all_pathways.extend(pathways);
             let rows = if contender.tune.or(settings.tune) == Some(true) && variants.len() > 1 {
                 vec![(format!("{} tuned", contender.label(&contender.options)), resolved)]
             } else {
@@ -129,9 +139,13 @@ impl Entrant {
                     representation,
                     candidates,
                     explain: contender.explain,
+                    lesions: own_lesions.clone(),
                     maker: maker.clone(),
                 });
             }
+        }
+        if let Some(lesion) = lesions.iter().find(|lesion| !all_pathways.contains(&lesion.pathway)) {
+            bail!(unknown_name("pathway", &lesion.pathway, all_pathways.iter().unique()));
         }
         entrants = entrants
             .into_iter()

@@ -1,4 +1,5 @@
-//! Tables that only some experiments have: types of answer, listed answers, stages and factors.
+//! Tables that only some experiments have: types of answer, listed answers, stages, factors,
+//! gains and corpus statistics.
 
 use std::collections::BTreeMap;
 
@@ -6,9 +7,9 @@ use indexmap::IndexMap;
 use itertools::Itertools;
 use wugbench_datasets::english::AnswerType;
 
-use super::numbers::{or_none, percent};
+use super::numbers::{or_none, p_value, percent, readable};
 use super::tables::{Table, line};
-use crate::summary::{Record, Results, Row};
+use crate::summary::{Comparison, Gain, Record, Results, Row, StudyInfo};
 
 /// Empty but on English phonemes.
 pub fn answer_types(rows: &[Row]) -> Table {
@@ -29,14 +30,14 @@ pub fn answer_types(rows: &[Row]) -> Table {
 }
 
 /// Each learner's answers side by side, from the cells that list them.
-pub fn answers(cells: &[&Record]) -> Table {
+pub fn answers(study: &StudyInfo, cells: &[&Record]) -> Table {
     let listing = cells.iter().filter(|cell| !cell.outcome.answers.is_empty()).collect_vec();
     let items = listing.first().map_or(&[][..], |cell| &cell.outcome.answers);
     let row = |(index, [input, tags, _]): (usize, &[String; 3])| {
-        let answers = listing
-            .iter()
-            .map(|cell| or_none(cell.outcome.answers.get(index), |[.., answer]| answer.clone()));
-        line(input, [tags.clone()].into_iter().chain(answers))
+        let answers = listing.iter().map(|cell| {
+            or_none(cell.outcome.answers.get(index), |[.., answer]| readable(answer, study.phonemes))
+        });
+        line(readable(input, study.phonemes), [tags.clone()].into_iter().chain(answers))
     };
     let header = ["input", "tags"].into_iter().chain(listing.iter().map(|cell| cell.subject.label.as_str()));
     Table {
@@ -86,4 +87,51 @@ pub fn factors(results: &Results, study: &str) -> Table {
     let caption = "The share (%) of the variation in mean test accuracy that each axis explains.";
     let header = ["training size", "learner", "representation", "size", "interactions"];
     Table::new(caption, header, results.factors.iter().filter(|factors| factors.study == study).map(cells))
+}
+
+pub fn gains(results: &Results, study: &str) -> Table {
+    let cells = |gain: &Gain| {
+        let tested = |part: &Comparison| {
+            [
+                percent(part.difference),
+                p_value(part.p),
+                or_none(part.mcnemar.as_ref(), |test| p_value(test.p)),
+            ]
+        };
+        let uniform = or_none(gain.uniform.as_ref(), |part| percent(part.difference));
+        line(
+            &gain.total.first,
+            tested(&gain.total)
+                .into_iter()
+                .chain([uniform, percent(gain.structure.difference)])
+                .chain(tested(&gain.meaning)),
+        )
+    };
+    let caption = "Gains over lemmas, in points. Structure is the gain of permuted classes, and meaning is the rest. Each p is over items and all fits; McNemar's is for the first fits.";
+    let header =
+        ["classes", "gain", "p", "McNemar p", "uniform classes", "structure", "meaning", "p", "McNemar p"];
+    Table::new(caption, header, results.final_gains(study).map(cells))
+}
+
+pub fn corpus(study: &StudyInfo) -> Table {
+    let lines = study.corpus.iter().map(|(label, of)| {
+        let shares = of.lacking.into_iter().chain([of.indicator_not_first, of.ambiguous]).map(percent);
+        let others = [
+            format!("{:.2} ({:.2})", of.distance[0], of.distance[1]),
+            format!("{} to {}", of.length[0], of.length[1]),
+        ];
+        line(label, [of.sentences.to_string()].into_iter().chain(shares).chain(others))
+    });
+    let header = [
+        "label",
+        "sentences",
+        "no wh-word",
+        "no auxiliary",
+        "neither",
+        "indicator not first",
+        "ambiguous tokens",
+        "distance (SD)",
+        "length",
+    ];
+    Table::new("The corpus, in the terms of Hughes and Hughes. Shares are in per cent.", header, lines)
 }

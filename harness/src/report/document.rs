@@ -7,8 +7,8 @@ use wugbench_datasets::tasks::Task;
 use super::findings::findings;
 use super::plots::{MOST_PLOTTED_STUDIES, Plot};
 use super::tables::{self, Table};
-use super::{analyses, published};
-use crate::summary::Results;
+use super::{analyses, matrix, measures, published, wugs};
+use crate::summary::{Measure, Results};
 use crate::terminal::printable;
 
 pub enum Block<'a> {
@@ -40,6 +40,12 @@ pub fn report<'a>(results: &Results, plots: &'a [Plot]) -> Vec<Block<'a>> {
     ];
     blocks.extend([Block::Heading("Findings".to_owned()), Block::List(findings(results))]);
     blocks.extend(results.ranking.as_ref().map(|ranking| Block::Table(tables::ranking(ranking))));
+    if results.outline.matrix {
+        blocks.push(Block::Plots(plots.iter().filter(|plot| plot.name == "matrix").collect()));
+        blocks.extend(
+            [matrix::skips(results), matrix::ranks(results), matrix::frontier(results)].map(Block::Table),
+        );
+    }
     let comparisons =
         results.comparisons.iter().into_group_map_by(|comparison| (&comparison.study, comparison.step));
     for study in results.unstaged() {
@@ -50,13 +56,29 @@ pub fn report<'a>(results: &Results, plots: &'a [Plot]) -> Vec<Block<'a>> {
         blocks.extend(task.map(|task| Block::Paragraph(format!("{}. {}.", task.summary, task.credit))));
         let shown = [
             tables::main(study, last),
+            measures::probes(last),
+            measures::classes(last),
+            measures::outputs(last),
+            measures::lesions(last),
             tables::by_tag(last),
             tables::by_overlap(last),
             tables::learning_curve(rows),
             tables::variance(last),
             analyses::factors(results, &study.name),
+            analyses::gains(results, &study.name),
+            analyses::corpus(study),
         ];
         blocks.extend(shown.map(Block::Table));
+        blocks.push(Block::Table(measures::overregularisation(rows)));
+        for test in results.wugs.iter().filter(|test| test.study == study.name) {
+            blocks.extend(
+                Measure::ALL
+                    .map(|measure| wugs::correlations(test, measure))
+                    .into_iter()
+                    .chain([wugs::kinds(test)])
+                    .map(Block::Table),
+            );
+        }
         blocks.push(Block::Plots(plots.iter().filter(|plot| plot.study == study.name).collect()));
         blocks.extend(published::tables(study, rows).into_iter().map(Block::Table));
         let step = last.first().map(|row| row.subject.step);
@@ -66,8 +88,10 @@ pub fn report<'a>(results: &Results, plots: &'a [Plot]) -> Vec<Block<'a>> {
             .filter(|cell| cell.subject.study == study.name && Some(cell.subject.step) == step)
             .collect_vec();
         blocks.push(Block::Detail("Training accuracy by tag", tables::training_by_tag(last)));
+        blocks.push(Block::Detail("By epoch", measures::epochs(last)));
+        blocks.push(Block::Detail("Missed and spurious outputs", measures::missed_and_spurious(last)));
         blocks.push(Block::Detail("Types of answer", analyses::answer_types(last)));
-        blocks.push(Block::Detail("Each answer", analyses::answers(&cells)));
+        blocks.push(Block::Detail("Each answer", analyses::answers(study, &cells)));
         for cell in cells {
             let heading =
                 || Block::Paragraph(format!("What the first fit of {} learnt:", cell.subject.label));
@@ -81,7 +105,7 @@ pub fn report<'a>(results: &Results, plots: &'a [Plot]) -> Vec<Block<'a>> {
     }
     if !analyses::by_stage(results).is_empty() {
         blocks.extend([Block::Heading("Stages".to_owned()), Block::Table(analyses::stages(results))]);
-        blocks.push(Block::Plots(plots.iter().filter(|plot| plot.study.is_empty()).collect()));
+        blocks.push(Block::Plots(plots.iter().filter(|plot| plot.name == "stages").collect()));
     }
     blocks.extend([Block::Heading("Splits and method".to_owned()), Block::Paragraph(method(results))]);
     blocks.push(Block::Detail("Overlap of each split", tables::splits(&results.splits)));
@@ -123,11 +147,20 @@ pub fn terminal(results: &Results) -> String {
         let last = results.final_rows(&study.name);
         tables.extend([
             tables::main(study, last),
+            measures::probes(last),
+            measures::classes(last),
+            measures::outputs(last),
+            measures::lesions(last),
             tables::by_tag(last),
             tables::learning_curve(results.rows(&study.name)),
             tables::variance(last),
             analyses::factors(results, &study.name),
+            analyses::gains(results, &study.name),
+            analyses::corpus(study),
+            measures::overregularisation(results.rows(&study.name)),
         ]);
+        let tests = results.wugs.iter().filter(|test| test.study == study.name);
+        tables.extend(tests.map(|test| wugs::correlations(test, test.main_measure())));
     }
     tables.push(analyses::stages(results));
     tables.extend(results.ranking.as_ref().map(tables::ranking));

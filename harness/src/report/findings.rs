@@ -11,7 +11,10 @@ const MOST_STUDIES: usize = 12;
 
 pub fn findings(results: &Results) -> Vec<String> {
     let studies = results.unstaged().filter(|_| results.studies.len() <= MOST_STUDIES);
-    let mut findings = studies.map(|study| winner(results, study)).collect_vec();
+    let of_study = |study| {
+        [Some(winner(results, study)), super::published::order(study, results.final_rows(&study.name))]
+    };
+    let mut findings = studies.flat_map(of_study).flatten().collect_vec();
     findings.extend(results.factors.iter().filter(|factors| factors.train_size.is_some()).map(|factors| {
         let shares = [factors.learner, factors.representation, factors.interactions].map(percent);
         let [learner, representation, both] = &shares;
@@ -22,6 +25,8 @@ pub fn findings(results: &Results) -> Vec<String> {
         )
     }));
     findings.extend(results.ranking.as_ref().and_then(overall));
+    findings.extend(results.wugs.iter().filter_map(super::wugs::finding));
+    findings.extend(super::matrix::findings(results));
     findings.extend(cautions(results));
     findings
 }
@@ -81,7 +86,10 @@ fn lead(comparison: &Comparison, next: &str) -> String {
     }
     let points =
         if comparison.difference < 0.0005 { "under 0.1".to_owned() } else { percent(comparison.difference) };
-    let bounds = comparison.interval.map(|bounds| format!("{}; ", interval(bounds))).unwrap_or_default();
+    let bounds = comparison
+        .interval
+        .map(|bounds| format!("unadjusted interval {}; ", interval(bounds)))
+        .unwrap_or_default();
     let verdict = if comparison.p_holm < SIGNIFICANCE { "a clear lead" } else { "which may be chance" };
     format!(
         " That is {points} points more than the next best, {next}, {verdict} ({bounds}Holm {}).",
@@ -119,7 +127,7 @@ fn overall(ranking: &Ranking) -> Option<String> {
 }
 
 fn cautions(results: &Results) -> Vec<String> {
-    let mut cautions = Vec::new();
+    let mut cautions = results.caveats.clone();
     for splits in results
         .splits
         .chunk_by(|a, b| a.study == b.study)

@@ -6,6 +6,7 @@ use rustc_hash::FxHashSet;
 use wugbench_learners::Family;
 
 use super::Run;
+use super::numbers::{NONE, readable};
 use super::tables::Table;
 use crate::plan::Planned;
 
@@ -26,6 +27,7 @@ fn of_study(run: &Run, cells: &[Planned], room: usize) -> Table {
     let last = cells.iter().map(|cell| cell.step).max();
     let cells = cells.iter().filter(|cell| Some(cell.step) == last && cell.key.refit == 0).collect_vec();
     let labels = cells.iter().map(|cell| &cell.label).unique().take(MOST_LEARNERS).collect_vec();
+    let phonemes = run.plan.studies[cells[0].study].phonemes;
     let (mut rows, mut listed) = (Vec::new(), FxHashSet::default());
     for cells in cells.chunk_by(|a, b| a.key.repeat == b.key.repeat).take(MOST_REPEATS) {
         let Some(items) =
@@ -50,10 +52,12 @@ fn of_study(run: &Run, cells: &[Planned], room: usize) -> Table {
                 .filter_map(|(answer, &counts)| answer.filter(|_| counts))
                 .all_equal();
             if rows.len() < room && !agree && listed.insert(item.input.clone()) {
-                let answers =
-                    answers.map(|answer| answer.map_or(super::numbers::NONE, String::as_str).to_owned());
+                let answers = answers.map(|answer| readable(answer.map_or(NONE, String::as_str), phonemes));
                 rows.push(
-                    [item.input, item.tags.join(", "), item.answer].into_iter().chain(answers).collect(),
+                    [readable(&item.input, phonemes), item.tags.join(", "), readable(&item.answer, phonemes)]
+                        .into_iter()
+                        .chain(answers)
+                        .collect(),
                 );
             }
         }

@@ -1,4 +1,4 @@
-//! How numbers are written in every report.
+//! How numbers and phonemes are written in every report.
 
 use crate::summary::Interval;
 
@@ -40,4 +40,9 @@ pub fn p_clause(p: f64) -> String {
 
 pub fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+/// An input or an answer, with the phoneme code as IPA.
+pub fn readable(text: &str, is_in_code: bool) -> String {
+    if is_in_code { wugbench_datasets::english::word_to_ipa(text) } else { text.to_owned() }
 }

@@ -2,22 +2,24 @@
 
 mod axis;
 mod canvas;
+mod matrix;
+mod measures;
+mod study;
 mod style;
+mod wugs;
 
 use anyhow::Result;
-use indexmap::IndexMap;
+
 use itertools::Itertools;
 use rayon::prelude::*;
 
-use super::published;
-use crate::store::file_name;
-use crate::summary::{Results, Row, StudyInfo};
+use crate::files::file_name;
+use crate::summary::{Results, Row};
 use axis::Axis;
+use study::{Data, styles};
 use style::Style;
 
 pub const MOST_PLOTTED_STUDIES: usize = 24;
-/// A plot shows at most this many learners: the most accurate.
-const MOST_LEARNERS: usize = 16;
 
 pub struct Plot {
     /// Empty for a plot across studies.
@@ -36,6 +38,14 @@ struct Chart {
     x: Axis,
     y: Axis,
     series: Vec<Series>,
+    /// A heat map's tiles, line by line. The axes' ticks name its lines and columns.
+    tiles: Vec<Tile>,
+}
+
+struct Tile {
+    /// From 0 to 1; `None` leaves the tile blank.
+    shade: Option<f64>,
+    text: String,
 }
 
 struct Series {
@@ -43,6 +53,8 @@ struct Series {
     label: String,
     style: Style,
     points: Vec<Point>,
+    /// What is written beside each point, if anything.
+    names: Vec<String>,
 }
 
 #[derive(Clone, Copy)]
@@ -77,14 +89,35 @@ impl Chart {
         let (xs, ys): (Vec<f64>, Vec<f64>) =
             points.flat_map(|point| point.bar.into_iter().flatten().chain([point.at])).unzip();
         let is_drawable = !xs.is_empty() && xs.iter().chain(&ys).all(|value| value.is_finite());
-        is_drawable.then(|| Self { title, subtitle, x: x(&xs), y: y(&ys), series })
+        is_drawable.then(|| Self { title, subtitle, x: x(&xs), y: y(&ys), series, tiles: Vec::new() })
+    }
+
+    fn heat_map(
+        title: String,
+        subtitle: String,
+        lines: &[String],
+        columns: &[String],
+        tile: impl Fn(usize, usize) -> Tile,
+    ) -> Self {
+        let tiles = (0..lines.len())
+            .cartesian_product(0..columns.len())
+            .map(|(line, column)| tile(line, column))
+            .collect();
+        Self {
+            title,
+            subtitle,
+            x: Axis::categories("", columns),
+            y: Axis::names(lines),
+            series: Vec::new(),
+            tiles,
+        }
     }
 }
 
 pub fn draw(results: &Results) -> Result<Vec<Plot>> {
     let charts = results.unstaged().take(MOST_PLOTTED_STUDIES).flat_map(|study| {
         let data = Data::new(results, study);
-        let charts = match study.has_no_right_answers() {
+        let usual = match study.has_no_right_answers() {
             true => vec![("suffixed", data.suffixed())],
             false => vec![
                 ("accuracy", data.accuracy()),
@@ -92,13 +125,34 @@ pub fn draw(results: &Results) -> Result<Vec<Plot>> {
                 ("training", data.training()),
                 ("time", data.time()),
                 ("overregularisation", data.overregularisation()),
+                ("loss", results.outline.losses.get(&study.name).and_then(|what| data.loss(what))),
+                ("regularised-known", data.regularised("known")),
+                ("regularised-new", data.regularised("new")),
+                ("gains", data.gains(results)),
+                ("families", matrix::families(results, &data)),
+                ("tags", data.errors_by_tag()),
+                ("where", data.activity(&results.cells)),
+                ("order", data.word_order()),
             ],
         };
-        charts.into_iter().filter_map(move |(kind, chart)| {
-            Some((study.name.as_str(), format!("{kind}-{}", file_name(&study.name)), chart?))
+        let probes = data
+            .rows()
+            .flat_map(|row| row.scores.probes.keys())
+            .unique()
+            .filter(|_| results.outline.probe_curves.contains(&study.name));
+        let probes = probes.map(|probe| (probe.clone(), data.probe(probe))).collect_vec();
+        let charts = usual
+            .into_iter()
+            .map(|(kind, chart)| (kind.to_owned(), chart))
+            .chain(probes)
+            .chain(data.dissociations())
+            .chain(wugs::charts(results, &study.name));
+        charts.filter_map(move |(kind, chart)| {
+            Some((study.name.as_str(), format!("{}-{}", file_name(&kind), file_name(&study.name)), chart?))
         })
     });
     let charts = charts.chain(stages(results).map(|chart| ("", "stages".to_owned(), chart)));
+    let charts = charts.chain(matrix::heat_map(results).map(|chart| ("", "matrix".to_owned(), chart)));
     let draw = |(study, name, chart): (&str, String, Chart)| {
         let (svg, png) = canvas::render(&chart)?;
         Ok(Plot { study: study.to_owned(), name, title: chart.title, svg, png })
@@ -119,7 +173,12 @@ fn stages(results: &Results) -> Option<Chart> {
                 100.0 * if has_irregulars { irregular(row) } else { row.scores.test_accuracy }?,
             ))
         };
-        Series { label: label.to_string(), style, points: rows.iter().filter_map(point).collect() }
+        Series {
+            names: Vec::new(),
+            label: label.to_string(),
+            style,
+            points: rows.iter().filter_map(point).collect(),
+        }
     });
     let what = if has_irregulars { "irregular verbs" } else { "all examples" };
     let (x, y) = (
@@ -133,209 +192,4 @@ fn stages(results: &Results) -> Option<Chart> {
         x,
         y,
     )
-}
-
-/// Each row's look. Rows of one learner share its colour.
-fn styles(rows: &[&Row]) -> Vec<Style> {
-    let style = |(index, row): (usize, &&Row)| {
-        let variant =
-            rows[..index].iter().filter(|other| other.subject.learner == row.subject.learner).count();
-        Style::new(row.subject.family, row.shade, variant)
-    };
-    rows.iter().enumerate().map(style).collect()
-}
-
-struct Data<'a> {
-    study: &'a StudyInfo,
-    all: &'a [Row],
-    /// The plotted learners at the largest training size, by label, each with its look.
-    learners: IndexMap<&'a str, (&'a Row, Style)>,
-}
-
-impl<'a> Data<'a> {
-    fn new(results: &'a Results, study: &'a StudyInfo) -> Self {
-        let accuracy = |row: &Row| row.scores.test_accuracy.unwrap_or_default();
-        let scored = results
-            .final_rows(&study.name)
-            .iter()
-            .filter(|row| row.scores.test_accuracy.is_some())
-            .enumerate();
-        let best = scored.sorted_by(|a, b| accuracy(b.1).total_cmp(&accuracy(a.1))).take(MOST_LEARNERS);
-        let rows = best.sorted_by_key(|(index, _)| *index).map(|(_, row)| row).collect_vec();
-        let learners = rows
-            .iter()
-            .zip(styles(&rows))
-            .map(|(row, style)| (row.subject.label.as_str(), (*row, style)))
-            .collect();
-        Self { study, all: results.rows(&study.name), learners }
-    }
-
-    fn title(&self, what: &str) -> String {
-        format!("{}: {what}", self.study.name)
-    }
-
-    fn size(&self) -> String {
-        format!(
-            "{} training examples",
-            self.learners.first().map_or(0, |(_, (row, _))| row.subject.train_size)
-        )
-    }
-
-    fn series(&self, points: impl Fn(&Row) -> Vec<Point>) -> Vec<Series> {
-        let series = self.learners.values().map(|&(row, style)| Series {
-            label: name(row),
-            style,
-            points: points(row),
-        });
-        series.filter(|series| !series.points.is_empty()).collect()
-    }
-
-    fn accuracy(&self) -> Option<Chart> {
-        let (mut series, mut reported, mut families) = (Vec::new(), Vec::new(), Vec::new());
-        for (index, &(row, style)) in self.learners.values().enumerate() {
-            let (y, family) = (-(index as f64), row.subject.family);
-            reported.extend(published::accuracy(self.study, row).map(|accuracy| Point::bare(accuracy, y)));
-            series.push(Series {
-                label: String::new(),
-                style,
-                points: Point::of(row, |accuracy| (accuracy, y)).into_iter().collect(),
-            });
-            families.push(family);
-        }
-        let keys = families.into_iter().unique().map(|family| Series {
-            label: family.to_string(),
-            style: Style::of_family(family),
-            points: Vec::new(),
-        });
-        series.extend(keys.chain((!reported.is_empty()).then(|| Series {
-            label: "published".to_owned(),
-            style: Style::PUBLISHED,
-            points: reported,
-        })));
-        let names = self
-            .learners
-            .values()
-            .map(|(row, _)| {
-                format!(
-                    "{}  {}",
-                    name(row),
-                    super::numbers::percent(row.scores.test_accuracy.unwrap_or_default())
-                )
-            })
-            .collect_vec();
-        let subtitle = format!("{}; bars are 95% intervals", self.size());
-        Chart::new(
-            self.title("accuracy by learner"),
-            subtitle,
-            series,
-            |xs| Axis::percent("test accuracy (%)", xs),
-            |_| Axis::names(&names),
-        )
-    }
-
-    fn learning(&self) -> Option<Chart> {
-        let sizes = self.all.iter().map(|row| row.subject.train_size as f64).dedup().collect_vec();
-        let series = self.series(|last| {
-            let rows =
-                self.all.iter().filter(|row| row.subject.label == last.subject.label && sizes.len() > 1);
-            rows.filter_map(|row| Point::of(row, |accuracy| (row.subject.train_size as f64, accuracy)))
-                .collect()
-        });
-        let (x, y) = (
-            |_: &[f64]| Axis::sizes("training examples (log scale)", &sizes),
-            |ys: &[f64]| Axis::percent("test accuracy (%)", ys),
-        );
-        Chart::new(self.title("learning curves"), "Bars are 95% intervals".to_owned(), series, x, y)
-    }
-
-    fn training(&self) -> Option<Chart> {
-        let curve = |accuracy: fn(&crate::cell::Checkpoint) -> f64| {
-            self.series(|row| {
-                row.curve.iter().map(|at| Point::bare(at.epoch as f64, 100.0 * accuracy(at))).collect()
-            })
-        };
-        let on_test = curve(|at| at.test_accuracy)
-            .into_iter()
-            .map(|series| Series { label: series.label + ", test", ..series });
-        let on_training = curve(|at| at.train_accuracy).into_iter().map(|series| Series {
-            label: series.label + ", train",
-            style: series.style.dashed(),
-            ..series
-        });
-        let subtitle = format!("{}; scored on up to 300 of each part", self.size());
-        let (x, y) = (
-            |xs: &[f64]| Axis::counts("epoch (log scale)", xs),
-            |ys: &[f64]| Axis::percent("accuracy (%)", ys),
-        );
-        Chart::new(self.title("training curves"), subtitle, on_training.interleave(on_test).collect(), x, y)
-    }
-
-    fn overregularisation(&self) -> Option<Chart> {
-        let point =
-            |at: &crate::cell::Checkpoint| Some(Point::bare(at.epoch as f64, 100.0 * at.overregularised?));
-        let series = self.series(|row| row.curve.iter().filter_map(point).collect());
-        let subtitle = format!("Irregular training verbs given the regular suffix; {}", self.size());
-        let (x, y) = (
-            |xs: &[f64]| Axis::counts("epoch (log scale)", xs),
-            |ys: &[f64]| Axis::percent("regularised (%)", ys),
-        );
-        Chart::new(self.title("over-regularisation"), subtitle, series, x, y)
-    }
-
-    /// Figure 1 of Ling, Cherwenka and Marinov: a line for each learner and group of invented verbs.
-    fn suffixed(&self) -> Option<Chart> {
-        let group = |group: &str, start: f64| {
-            self.series(|row| {
-                let tags = row.scores.by_tag.iter().filter(|(tag, _)| tag.starts_with(group));
-                (0..)
-                    .zip(tags)
-                    .filter_map(|(level, (_, subset))| {
-                        Some(Point::bare(start + f64::from(level), 100.0 * subset.accuracy?))
-                    })
-                    .collect()
-            })
-        };
-        let like_regulars =
-            group("pseudo-regular", 3.0).into_iter().map(|series| Series { label: String::new(), ..series });
-        let names = ["near", "middle", "distant", "near", "middle", "distant"].map(String::from);
-        let x = |_: &[f64]| {
-            Axis::categories("like irregular verbs                    like regular verbs", &names)
-        };
-        let subtitle = "By the invented verb's distance from real ones".to_owned();
-        let series = group("pseudo-irregular", 0.0).into_iter().chain(like_regulars).collect();
-        Chart::new(self.title("the regular suffix"), subtitle, series, x, |ys| {
-            Axis::percent("suffixed (%)", ys)
-        })
-    }
-
-    fn time(&self) -> Option<Chart> {
-        let series = self.series(|row| {
-            row.timing
-                .and_then(|timing| Point::of(row, |accuracy| (timing.fit_cpu_s, 100.0 - accuracy)))
-                .into_iter()
-                .collect()
-        });
-        let subtitle = format!("{}; lower left is better", self.size());
-        let (x, y) = (
-            |xs: &[f64]| Axis::seconds("CPU time of a fit (log scale)", xs),
-            |ys: &[f64]| Axis::percent("test error (%)", ys),
-        );
-        Chart::new(self.title("error against time"), subtitle, series, x, y)
-    }
-}
-
-/// A row's label, shortened to fit, and marked if some of its cells did not run.
-fn name(row: &Row) -> String {
-    const MOST_LETTERS: usize = 30;
-    let letters = row.subject.label.chars().collect_vec();
-    let label = match letters.len().checked_sub(MOST_LETTERS + 1) {
-        // The end of a label has the options that tell it from its neighbours.
-        Some(_) => letters[..10]
-            .iter()
-            .chain(&['…'])
-            .chain(&letters[letters.len() - (MOST_LETTERS - 11)..])
-            .collect(),
-        None => row.subject.label.clone(),
-    };
-    if row.cells_ok < row.cells { format!("{label} ({} of {})", row.cells_ok, row.cells) } else { label }
 }

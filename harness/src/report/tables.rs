@@ -45,7 +45,7 @@ impl Table {
     }
 
     /// Drops the columns in which no row has a figure.
-    fn without_empty_columns(mut self) -> Self {
+    pub fn without_empty_columns(mut self) -> Self {
         for column in (self.names..self.header.len()).rev() {
             if self.rows.iter().all(|row| row[column] == NONE) {
                 self.prose -= usize::from(!self.is_numeric(column));
@@ -197,7 +197,7 @@ pub fn by_tag(rows: &[Row]) -> Table {
     )
 }
 
-/// Empty unless answers are strings.
+/// Empty for a table. In a classification, these are completeness and consistency.
 pub fn training_by_tag(rows: &[Row]) -> Table {
     by_subset(
         "Training accuracy by tag (%).",

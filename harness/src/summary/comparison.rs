@@ -16,7 +16,7 @@ pub struct Comparison {
     pub study: String,
     pub step: usize,
     pub train_size: usize,
-    /// Two labels. The first has the higher mean in the summary.
+    /// Two labels. Outside a gain, the first has the higher mean in the summary.
     pub first: String,
     pub second: String,
     /// The repeats that both finished.
@@ -70,7 +70,7 @@ pub(super) fn comparisons(groups: &[Group]) -> Vec<Comparison> {
     comparisons
 }
 
-fn compare(first: &Group, second: &Group) -> Option<Comparison> {
+pub(super) fn compare(first: &Group, second: &Group) -> Option<Comparison> {
     let shared =
         first.repeats.keys().copied().filter(|repeat| second.repeats.contains_key(repeat)).collect_vec();
     let differences = shared

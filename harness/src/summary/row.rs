@@ -10,7 +10,7 @@ use wugbench_datasets::english::AnswerType;
 
 use super::group::{Group, are_unanimous};
 use super::{Interval, Method, Subject};
-use crate::cell::{Checkpoint, Scores, Status, Subset, Timing};
+use crate::cell::{Checkpoint, ClassScore, Lesioned, OutputScore, Scores, Status, Subset, Timing};
 use crate::statistics::{self, mean};
 
 /// Means over the cells that ran. In a subset, `n` is the total over them, and a cell that has none
@@ -85,6 +85,22 @@ fn row(group: &Group, rank: Option<f64>) -> Row {
             train_by_tag: subsets(group.fits().map(|fit| &fit.scores.train_by_tag)),
             by_overlap: subsets(group.fits().map(|fit| &fit.scores.by_overlap)),
             answer_types: answer_types(group),
+            by_class: merged(group.fits().map(|fit| &fit.scores.by_class), |classes| {
+                Some(ClassScore {
+                    precision: mean(classes.iter().filter_map(|class| class.precision)),
+                    recall: mean(classes.iter().map(|class| class.recall))?,
+                    f1: mean(classes.iter().map(|class| class.f1))?,
+                })
+            }),
+            by_output: merged(group.fits().map(|fit| &fit.scores.by_output), |outputs| {
+                Some(OutputScore {
+                    accuracy: mean(outputs.iter().map(|output| output.accuracy))?,
+                    majority: mean(outputs.iter().map(|output| output.majority))?,
+                })
+            }),
+            probes: subsets(group.fits().map(|fit| &fit.scores.probes)),
+            lesions: lesions(group),
+            overregularised: means(group.fits().map(|fit| &fit.scores.overregularised)),
         },
         test_interval: interval(group),
         rank,
@@ -109,17 +125,45 @@ fn interval(group: &Group) -> Option<Interval> {
     })
 }
 
+/// Merges the values that each name has in the cells.
+fn merged<'a, T: 'a>(
+    cells: impl Iterator<Item = &'a BTreeMap<String, T>>,
+    merge: impl Fn(&[&T]) -> Option<T>,
+) -> BTreeMap<String, T> {
+    cells
+        .flatten()
+        .into_group_map()
+        .into_iter()
+        .filter_map(|(name, values)| Some((name.clone(), merge(&values)?)))
+        .collect()
+}
+
+fn means<'a>(cells: impl Iterator<Item = &'a BTreeMap<String, f64>>) -> BTreeMap<String, f64> {
+    merged(cells, |values| mean(values.iter().copied().copied()))
+}
+
 fn subsets<'a>(cells: impl Iterator<Item = &'a BTreeMap<String, Subset>>) -> BTreeMap<String, Subset> {
-    let merge = |(name, parts): (&String, Vec<&Subset>)| {
-        (
-            name.clone(),
-            Subset {
-                n: parts.iter().map(|part| part.n).sum(),
-                accuracy: mean(parts.iter().filter_map(|part| part.accuracy)),
-            },
-        )
+    merged(cells, |parts| {
+        Some(Subset {
+            n: parts.iter().map(|part| part.n).sum(),
+            accuracy: mean(parts.iter().filter_map(|part| part.accuracy)),
+        })
+    })
+}
+
+fn lesions(group: &Group) -> Vec<Lesioned> {
+    let merge = |first: &Lesioned| {
+        let all =
+            || group.fits().flat_map(|fit| &fit.scores.lesions).filter(|other| other.lesion == first.lesion);
+        Some(Lesioned {
+            lesion: first.lesion.clone(),
+            accuracy: mean(all().map(|one| one.accuracy))?,
+            output_accuracy: mean(all().filter_map(|one| one.output_accuracy)),
+            misordered: mean(all().filter_map(|one| one.misordered)),
+            lost: means(all().map(|one| &one.lost)),
+        })
     };
-    cells.flatten().into_group_map().into_iter().map(merge).collect()
+    group.fits().take(1).flat_map(|fit| &fit.scores.lesions).filter_map(merge).collect()
 }
 
 fn answer_types(group: &Group) -> BTreeMap<String, BTreeMap<AnswerType, usize>> {
@@ -145,6 +189,7 @@ fn curve(group: &Group) -> Vec<Checkpoint> {
             train_accuracy,
             test_accuracy: mean_of(|at| at.test_accuracy)?,
             overregularised: mean(checkpoints.iter().filter_map(|at| at.overregularised)),
+            probes: means(checkpoints.iter().map(|at| &at.probes)),
         })
     };
     by_epoch.into_iter().filter_map(merge).sorted_by_key(|checkpoint| checkpoint.epoch).collect()

@@ -38,6 +38,33 @@ fn a_fault_costs_its_own_cell_only() {
 }
 
 #[test]
+fn so_does_a_stack_overflow_or_too_much_memory() {
+    let desk = Desk::faulty();
+    desk.exits(1, &format!("run {DATA} --repeats 1 --jobs 1 --memory-limit 300M --learners 'faulty:how=[print,overflow,hoard],spa'"));
+    let cells = &desk.json("out/results.json")["cells"];
+    assert_eq!(column(cells, "status"), json!(["ok", "failed", "failed", "ok"]));
+    assert_mentions(&column(cells, "reason").to_string(), &["crashed", "memory limit of 300 MB"]);
+}
+
+#[test]
+fn a_garbled_reply_is_refused_by_name_or_does_no_harm() {
+    let (desk, seeds) = (Desk::new(), json!((0..80).collect::<Vec<_>>()));
+    let ran = desk.exits(
+        1,
+        &format!("run {DATA} --repeats 1 --learners mine:garble={seeds} {}", Desk::external("well")),
+    );
+    assert!(!(ran.out + &ran.err).contains('\u{1b}'));
+    let results = desk.json("out/results.json");
+    let (ok, others): (Vec<_>, Vec<_>) =
+        list(&results["cells"]).iter().partition(|cell| cell["status"] == "ok");
+    assert!(ok.len() > 10 && ok.iter().all(|cell| number(&cell["timing"]["fit_cpu_s"]) < 100.0));
+    for cell in others.iter().filter(|cell| cell["status"] != "skipped") {
+        let reason = cell["reason"].as_str().unwrap();
+        assert!(reason.contains("the learner") && !reason.contains("panicked"), "{reason}");
+    }
+}
+
+#[test]
 fn a_learner_that_fails_on_some_splits_is_not_ranked() {
     let desk = Desk::faulty();
     let ran = desk.exits(1, &format!("run {DATA} --learners faulty:how=sometimes,spa"));

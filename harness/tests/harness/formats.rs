@@ -29,3 +29,28 @@ fn format_1_still_opens() {
     desk.ok("verify results");
     assert_eq!(desk.run("experiment.toml")["splits"], stored["splits"]);
 }
+
+#[test]
+fn a_later_format_is_refused_by_name() {
+    for (place, command) in [
+        ("results/plan.json", "run experiment.toml --out results"),
+        ("results/plan.json", "status results"),
+        ("results/cells", "report results"),
+        ("results/results.json", "report results"),
+    ] {
+        let desk = Desk::new();
+        copy(&Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/format-1"), &desk.path("."));
+        if place.ends_with("results.json") {
+            std::fs::remove_dir_all(desk.path("results/cells")).unwrap();
+        }
+        let file = if desk.path(place).is_dir() { desk.files_in(place).remove(0) } else { desk.path(place) };
+        let file = file.to_str().unwrap();
+        let later =
+            desk.read(file).replace("\"format\":1", "\"format\":2").replace("\"format\": 1", "\"format\": 2");
+        crate::assert_mentions(
+            &desk.write(file, &later).exits(2, command).err,
+            &["format 2", "newer release"],
+        );
+        assert_eq!(desk.read(file), later);
+    }
+}

@@ -3,6 +3,7 @@
 mod data;
 mod faults;
 mod formats;
+mod measures;
 mod models;
 mod reports;
 mod runs;

@@ -35,7 +35,9 @@ fn predict_reads_standard_input() {
         .stdin(std::fs::File::open(desk.path("stems")).unwrap())
         .output()
         .unwrap();
-    assert_eq!(output.stdout, b"wOkt\nwEnt\n");
+    assert_eq!((&output.stdout[..], &output.stderr[..]), (&b"wOkt\nwEnt\n"[..], &b""[..]));
+    assert_mentions(&desk.write("stems", "fix\n").ok("predict --model m stems").err, &["`x` is no phoneme"]);
+    assert_mentions(&desk.exits(2, "wug 123").err, &["not one word"]);
 }
 
 #[test]

@@ -135,6 +135,19 @@ fn edit(desk: &Desk, file: &str, change: impl Fn(&mut Value)) {
     desk.write(file, &value.to_string());
 }
 
+/// Edits a cell, and gives it the checksum to match.
+fn forge(desk: &Desk, file: &str, change: impl FnOnce(&mut Value)) {
+    let mut cell = desk.json(file);
+    cell.as_object_mut().unwrap().remove("checksum");
+    change(&mut cell);
+    let (name, fields) =
+        (desk.path(file).file_name().unwrap().to_string_lossy().into_owned(), &cell.to_string()[1..]);
+    desk.write(
+        file,
+        &format!(r#"{{"checksum":"{}",{fields}"#, &blake3::hash((name + fields).as_bytes()).to_hex()[..20]),
+    );
+}
+
 #[test]
 fn report_rebuilds_the_same_files_and_keeps_the_users_own() {
     let (desk, _) = finished_run();
@@ -144,6 +157,9 @@ fn report_rebuilds_the_same_files_and_keeps_the_users_own() {
     files.iter().for_each(|name| std::fs::remove_file(desk.path(name)).unwrap());
     desk.write("out/plots/mine.svg", "mine").ok("report out");
     assert_eq!(files.map(|name| desk.read(&name)), before);
+    desk.files_in("out/cells").iter().for_each(|cell| std::fs::remove_file(cell).unwrap());
+    desk.ok("report out");
+    assert_eq!(desk.read("out/results.json"), before[0], "it is now the cells' only record");
     desk.run("--task past-tense --learners majority --repeats 1");
     assert!(desk.path("out/plots/mine.svg").exists() && !desk.path("out/plots/accuracy-t.svg").exists());
     assert_mentions(&desk.exits(2, "report .").err, &["not a results folder"]);
@@ -153,7 +169,7 @@ fn report_rebuilds_the_same_files_and_keeps_the_users_own() {
 fn times_from_different_machines_are_not_compared() {
     let (desk, cell) = finished_run();
     assert!(desk.read("out/report.md").contains(" as long"));
-    edit(&desk, &cell, |cell| {
+    forge(&desk, &cell, |cell| {
         (cell["outcome"]["provenance"]["machine"], cell["outcome"]["provenance"]["jobs"]) =
             (json!("abacus"), json!(999))
     });
@@ -197,7 +213,7 @@ fn verify_names_whatever_was_altered() {
         ),
         (
             |desk, cell| {
-                edit(desk, cell, |cell| cell["outcome"]["train_accuracy"] = json!(0.5));
+                forge(desk, cell, |cell| cell["outcome"]["train_accuracy"] = json!(0.5));
                 desk.ok("report out");
             },
             "train_accuracy is 0.5 but should be 1",
@@ -231,7 +247,7 @@ fn the_debates_experiments_have_every_table_and_figure() {
         &report,
         &[
             "regularised | no change",
-            "| splIN | pseudo-irregular 1 prototypical |",
+            "| splɪŋ | pseudo-irregular 1 prototypical |",
             "Suffix rules",
             "for all n,",
             "| 3000, m 10 |",

@@ -94,8 +94,17 @@ fn a_bad_request_exits_2_and_writes_nothing() {
     desk.write("typo.toml", "task = 'past-tense'\n\nrepaets = 3\n")
         .write("type.toml", "task = 'past-tense'\nrepeats = 'many'\n");
     desk.write("new.toml", "format = 2\n");
+    desk.write(
+        "measures.csv",
+        &(0..60).fold("colour,weight\n".to_owned(), |text, row| format!("{text}red,{row}\n")),
+    );
     for (arguments, advice) in [
         ("--learners spaa", &["did you mean `spa`"][..]),
+        ("--learners sap", &["did you mean `spa`"]),
+        ("--learners xyzzy", &["`xyzzy`. Choose from"]),
+        ("--data measures.csv", &["`weight` is numeric"]),
+        ("--shard 0/2", &["from 1 to N"]),
+        ("--memory-limit lots", &["such as 500M"]),
         ("--learners spa:mm=2", &["did you mean `m`"]),
         ("--learners spa:m=0", &["at least 1"]),
         ("--task past-tens", &["did you mean `past-tense`"]),
@@ -139,6 +148,16 @@ fn flags_override_an_experiment_file() {
         list(&desk.run("lab/mine.toml --task past-tense --learners memory --sampling kfold")["cells"]).len(),
         20
     );
+}
+
+#[test]
+fn a_declared_learner_that_does_not_run_is_named() {
+    let desk = Desk::new();
+    desk.write(
+        "e.toml",
+        "task = 'past-tense'\nrepeats = 1\nlearners = ['majority']\nexternal = { mine = 'none' }\n",
+    );
+    assert_mentions(&desk.ok("run e.toml").err, &["`mine` does not run"]);
 }
 
 #[test]

@@ -4,15 +4,15 @@ use std::cmp::Reverse;
 
 use indexmap::IndexMap;
 use itertools::Itertools;
-use wugbench_datasets::edit::{Change, Edit, Place};
-use wugbench_datasets::{Schema, Symbol};
+use wugbench_datasets::edit::{Change, Edit, Place, halves};
+use wugbench_datasets::{Input, Schema, Symbol};
 
 use super::Grammar;
 use super::half::{ANY_LEMMA, Half};
 
 fn describe(edit: &Edit, schema: &Schema) -> String {
     let describe = |Change { place, from, to }: &Change| {
-        let (from, to) = (schema.write_answer(from), schema.write_answer(to));
+        let (from, to) = (schema.show(from), schema.show(to));
         let action = match (from.is_empty(), to.is_empty()) {
             (true, _) => format!("add `{to}`"),
             (_, true) => format!("drop `{from}`"),
@@ -47,10 +47,7 @@ fn rules(grammar: &Grammar, half: &Half, cases: &[usize], schema: &Schema) -> Ve
             };
             if general.replace(edit) != Some(edit) {
                 rules.entry((context, edit)).or_insert_with(|| {
-                    let write = |symbols: &[Symbol]| schema.write_answer(symbols);
-                    let condition = level.checked_sub(1).map_or("by default".to_owned(), |level| {
-                        chain.describe(level, &case.lemma, &grammar.vowels, write)
-                    });
+                    let condition = condition(grammar, half, level, &case.lemma, schema);
                     let scope: u32 = fitting.map(|(_, count)| count).sum();
                     (
                         hits,
@@ -64,6 +61,43 @@ fn rules(grammar: &Grammar, half: &Half, cases: &[usize], schema: &Schema) -> Ve
         }
     }
     rules.into_values().sorted_by_key(|(hits, _)| Reverse(*hits)).map(|(_, rule)| rule).collect()
+}
+
+/// Each half's edit in a form, under the narrowest condition of the lemma that has it.
+pub(super) fn reason(grammar: &Grammar, input: &Input, form: &[Symbol], schema: &Schema) -> Option<String> {
+    let (lemma, tagset) =
+        (input.symbols().collect_vec(), grammar.tagsets.get_index_of(&input.features)? as u32);
+    let of_half = |(half, edit): (&Half, Edit)| {
+        let (number, chain) = (half.edits.get_index_of(&edit)? as u32, half.weighing.chain);
+        let contexts = [ANY_LEMMA].into_iter().chain(chain.contexts(&lemma, &grammar.vowels)).enumerate();
+        let counts = contexts.filter_map(|(level, context)| {
+            let seen = half.seen(tagset, context);
+            Some((
+                level,
+                seen.iter().find(|(other, _)| *other == number)?.1,
+                seen.iter().map(|(_, count)| count).sum::<u32>(),
+            ))
+        });
+        let (level, hits, scope) = counts.last()?;
+        Some(format!(
+            "{}: {} ({hits} of {scope})",
+            condition(grammar, half, level, &lemma, schema),
+            describe(&edit, schema)
+        ))
+    };
+    let halves = grammar
+        .halves
+        .iter()
+        .zip(halves(&lemma, form))
+        .enumerate()
+        .filter(|(index, (_, edit))| *index == 1 || !edit.is_empty());
+    halves.filter_map(|(_, half)| of_half(half)).reduce(|all, next| all + "; " + &next)
+}
+
+fn condition(grammar: &Grammar, half: &Half, level: usize, lemma: &[Symbol], schema: &Schema) -> String {
+    let describe =
+        |level| half.weighing.chain.describe(level, lemma, &grammar.vowels, |symbols| schema.show(symbols));
+    level.checked_sub(1).map_or("by default".to_owned(), describe)
 }
 
 pub(super) fn grammar(grammar: &Grammar, schema: &Schema) -> String {

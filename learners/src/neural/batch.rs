@@ -3,10 +3,8 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use burn::Tensor;
-
 use super::coding::Message;
-use super::{kernels, storage};
+use super::{Matrix, kernels};
 
 /// A connection from a row of one matrix to a row of another.
 #[derive(Clone, Copy, Debug)]
@@ -87,7 +85,7 @@ pub(crate) struct Batch<'a> {
     /// For each row, the word to produce. Empty in free production.
     pub targets: Vec<u32>,
     /// What the network carried over from the step before, one row a sentence. Empty at the start.
-    pub carried: Vec<Tensor<2>>,
+    pub carried: Vec<Matrix>,
 }
 
 impl<'a> Batch<'a> {
@@ -104,11 +102,7 @@ impl<'a> Batch<'a> {
     }
 
     /// One step of free production.
-    pub fn of_one_step(
-        messages: Vec<&'a Message>,
-        previous_words: Vec<u32>,
-        carried: Vec<Tensor<2>>,
-    ) -> Self {
+    pub fn of_one_step(messages: Vec<&'a Message>, previous_words: Vec<u32>, carried: Vec<Matrix>) -> Self {
         let steps = Steps(std::iter::once(0..messages.len()).collect());
         Self { messages, steps, previous_words, targets: Vec::new(), carried }
     }
@@ -136,17 +130,15 @@ impl<'a> Batch<'a> {
         Links::new(self.messages.len(), links)
     }
 
-    /// For each row, the sum of its sentence's earlier rows, plus `start`. It passes no gradient.
-    pub fn sum_of_earlier(&self, values: &Tensor<2>, start: Option<Tensor<2>>) -> Tensor<2> {
-        let values = storage::read(values);
-        let width = values.columns();
-        let mut sums = start.map(|start| storage::read(&start).to_vec()).unwrap_or_default();
-        sums.resize(values.len(), 0.0);
+    /// For each row, the sum of its sentence's earlier rows, plus any `starts`.
+    pub fn sum_of_earlier(&self, values: &Matrix, starts: &[Matrix]) -> Matrix {
+        let (width, mut sums) = (values.columns(), vec![0.0; values.len()]);
+        starts.iter().for_each(|start| kernels::add(&mut sums, start));
         for (rows, previous) in self.steps.with_previous() {
             let previous = previous.start * width..previous.end * width;
             sums.copy_within(previous.clone(), rows.start * width);
             kernels::add(&mut sums[rows.start * width..rows.end * width], &values[previous]);
         }
-        storage::matrix(sums, values.shape())
+        Matrix::new(sums, values.shape())
     }
 }

@@ -1,9 +1,8 @@
 //! Beam search over sequences of numbers, which end with [`END`].
 
-use burn::Tensor;
 use itertools::Itertools;
 
-use super::{kernels, storage};
+use super::{Matrix, Signal, kernels};
 
 /// The word or action that ends a sequence, and stands before its first.
 pub(crate) const END: u32 = 0;
@@ -47,9 +46,11 @@ pub(crate) fn search(
         for beam in open.chunk_by(|a, b| a.input == b.input) {
             let room = width - finished[beam[0].input].len();
             for (row, hypothesis) in (start..).zip(beam) {
-                for (choice, &score) in (0..)
-                    .zip(&scores[row * choices..][..choices])
-                    .filter(|(_, score)| **score != f32::NEG_INFINITY)
+                let scores = &scores[row * choices..][..choices];
+                // With room for one, only the row's best can stay.
+                let least = if room == 1 { kernels::maximum(scores) } else { f32::MIN };
+                for (choice, &score) in
+                    (0..).zip(scores).filter(|(_, score)| **score >= least || score.is_nan())
                 {
                     keep_best(&mut best, room, (row, choice), hypothesis.log_probability + f64::from(score));
                 }
@@ -90,8 +91,8 @@ pub(crate) fn keep_best<T>(best: &mut Vec<(T, f64)>, count: usize, item: T, scor
 }
 
 /// The logarithm of each row's softmax.
-pub(super) fn log_probabilities(net: &Tensor<2>) -> Vec<f32> {
-    let net = storage::read(net);
+pub(super) fn log_probabilities(net: &Signal) -> Vec<f32> {
+    let net = net.values();
     let mut values = net.to_vec();
     let log_sums = kernels::softmax(&mut values, net.columns());
     let rows = values.chunks_exact_mut(net.columns()).zip(net.chunks_exact(net.columns()));
@@ -101,9 +102,8 @@ pub(super) fn log_probabilities(net: &Tensor<2>) -> Vec<f32> {
     values
 }
 
-pub(super) fn select_rows(tensor: &Tensor<2>, rows: &[usize]) -> Tensor<2> {
-    let values = storage::read(tensor);
+pub(super) fn select_rows(values: &Matrix, rows: &[usize]) -> Matrix {
     let width = values.columns();
     let selected = rows.iter().map(|row| &values[row * width..][..width]).collect_vec().concat();
-    storage::matrix(selected, [rows.len(), width])
+    Matrix::new(selected, [rows.len(), width])
 }

@@ -30,7 +30,7 @@ pub(crate) struct Message {
 }
 
 /// The number of units of each sort.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Sizes {
     pub roles: usize,
     pub concepts: usize,

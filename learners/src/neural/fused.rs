@@ -1,119 +1,142 @@
-//! The ops as single nodes of burn's graph, each with its hand-written gradient.
+//! The ops as loops over slices, each with its hand-written gradient.
 
 use std::ops::Range;
 
-use burn::Tensor;
+use itertools::Itertools;
 
 use super::batch::{Link, Links, Steps};
-use super::extension::{Kernel, apply};
 use super::gated::{Attention, Lstm};
-use super::kernels::{self, View, add_product, product};
+use super::gradient::{Learnt, Working};
+use super::kernels;
 use super::network::Weights;
-use super::ops::{Ops, Recurrence};
-use super::optimiser::{RowGradient, RowGradients};
-use super::storage::{Matrix, read};
+use super::ops::{Context, Ops, Recurrence};
+use super::product::{View, add_product, product_with_transpose, transpose};
+use super::signal::{Kernel, Signal, Tracked, apply, tracked};
+use super::storage::{Matrix, matrix};
 
 #[derive(Default)]
 pub(crate) struct Fused {
-    /// Where `sum_rows` leaves its gradients. burn's own are dense, and would cost the whole table.
-    pub(super) row_gradients: RowGradients,
+    pub(super) working: Working,
+    /// In training, it stands in burn's graph for all the weights.
+    root: Option<Tracked>,
+}
+
+impl Fused {
+    pub(super) fn for_training() -> Self {
+        let root = tracked(matrix(vec![0.0], [1, 1]).autodiff().require_grad());
+        Self { working: Working::default(), root: Some(root) }
+    }
 }
 
 impl Ops for Fused {
-    fn sum_rows(&self, table: &Weights, links: &Links, scale: Option<Tensor<2>>) -> Tensor<2> {
-        let kernel = SumRows { links: links.clone(), gradient: self.row_gradients.of(table.id) };
-        match scale {
-            None => apply(kernel, [table.val()]),
-            Some(scale) => apply(kernel, [table.val(), scale]),
-        }
+    fn sum_rows(&self, table: &Weights, links: &Links, scale: Option<Signal>) -> Signal {
+        let kernel =
+            SumRows { table: self.working.of(table), links: links.clone(), is_scaled: scale.is_some() };
+        apply(kernel, [scale.unwrap_or_else(|| Matrix::default().into())], self.root.as_ref())
     }
 
-    fn bind(&self, x: Tensor<2>, links: &Links, columns: usize) -> Tensor<2> {
-        apply(Spread { links: links.clone(), width: 1, columns }, [x])
+    fn bind(&self, x: Signal, links: &Links, columns: usize) -> Signal {
+        apply(Spread { links: links.clone(), width: 1, columns }, [x], None)
     }
 
-    fn gather(&self, x: Tensor<2>, links: &Links) -> Tensor<2> {
-        let width = x.dims()[1];
-        apply(Spread { links: links.clone(), width, columns: width }, [x])
+    fn gather(&self, x: Signal, links: &Links) -> Signal {
+        let width = x.shape()[1];
+        apply(Spread { links: links.clone(), width, columns: width }, [x], None)
     }
 
     fn lstm(
         &self,
-        drive: Tensor<2>,
+        drive: Signal,
         weights: &Weights,
         steps: &Steps,
-        start: Option<[Tensor<2>; 2]>,
-    ) -> [Tensor<2>; 2] {
-        let start = start.map(|layers| layers.map(|layer| read(&layer).to_vec())).unwrap_or_default();
-        let lstm = Lstm::run(&read(&drive), &read(&weights.val()), steps, start);
-        let cells = lstm.memory.clone().into_tensor();
-        [apply(lstm, [drive, weights.val()]), cells]
+        start: Option<[Matrix; 2]>,
+    ) -> (Signal, Matrix) {
+        let start = start.map(|layers| layers.map(|layer| layer.to_vec())).unwrap_or_default();
+        let lstm = Lstm::run(drive.values(), self.working.of(weights), steps, start);
+        let cells = lstm.memory.clone();
+        (apply(lstm, [drive], self.root.as_ref()), cells)
     }
 
-    fn attend(&self, queries: Tensor<2>, keys: Tensor<2>, links: &Links) -> Tensor<2> {
-        apply(Attention::new(links), [queries, keys])
+    fn attend(&self, queries: Signal, keys: Signal, links: &Links) -> Signal {
+        apply(Attention::new(links), [queries, keys], None)
     }
 
-    fn linear(&self, x: Tensor<2>, weights: &Weights, base: Tensor<2>) -> Tensor<2> {
-        apply(Linear { x_is_constant: !x.is_autodiff() }, [x, weights.val(), base])
+    fn linear(&self, x: Signal, weights: &Weights, bias: &Weights) -> Signal {
+        let (weights, bias) = (self.working.of(weights), Some(self.working.of(bias)));
+        apply(Linear { weights, bias, x_is_constant: x.is_constant() }, [x], self.root.as_ref())
     }
 
-    fn sigmoid(&self, x: Tensor<2>, bias: f32) -> Tensor<2> {
-        apply(Sigmoid { bias }, [x])
+    fn add_linear(&self, sum: Signal, x: Signal, weights: &Weights) -> Signal {
+        let weights = self.working.of(weights);
+        apply(Linear { weights, bias: None, x_is_constant: x.is_constant() }, [x, sum], self.root.as_ref())
     }
 
-    fn softmax(&self, x: Tensor<2>) -> Tensor<2> {
-        apply(Softmax, [x])
+    fn drop_out(&self, x: Signal, bytes: Vec<u8>, below: u8) -> Signal {
+        apply(Dropout { bytes, below }, [x], None)
     }
 
-    fn recur(&self, layer: Recurrence) -> Tensor<2> {
+    fn sigmoid(&self, x: Signal, bias: f32) -> Signal {
+        apply(Sigmoid { bias }, [x], None)
+    }
+
+    fn softmax(&self, x: Signal) -> Signal {
+        apply(Softmax, [x], None)
+    }
+
+    fn recur(&self, layer: Recurrence) -> Signal {
         let kernel = Elman {
             steps: layer.steps.clone(),
-            contexts: read(&layer.context).to_vec(),
-            through_time: layer.through_time,
+            contexts: layer.first_context.to_vec(),
+            context: layer.context,
+            weights: self.working.of(layer.context_to_hidden),
         };
-        apply(kernel, [layer.drive, layer.steady, layer.context_to_hidden.val()])
-    }
-
-    fn cross_entropy(&self, net: Tensor<2>, targets: &[u32]) -> Tensor<2> {
-        let net_values = read(&net);
-        let width = net_values.columns();
-        let mut slope = net_values.to_vec();
-        let mut loss = 0.0;
-        for ((row, &target), log_sum) in targets.iter().enumerate().zip(kernels::softmax(&mut slope, width)) {
-            loss += log_sum - net_values[row * width + target as usize];
-            slope[row * width + target as usize] -= 1.0;
+        match layer.steady {
+            Some(steady) => apply(kernel, [layer.drive, steady], self.root.as_ref()),
+            None => apply(kernel, [layer.drive], self.root.as_ref()),
         }
-        apply(Loss { loss, slope }, [net])
     }
 
-    fn binary_cross_entropy(&self, net: Tensor<2>, bias: f32, targets: Vec<f32>) -> Tensor<2> {
-        let mut slope: Vec<f32> = read(&net).iter().map(|net| net + bias).collect();
-        let unscored = slope.len() - targets.len();
-        let (unscored, scored) = slope.split_at_mut(unscored);
-        unscored.fill(0.0);
-        let loss = kernels::sum_of_softplus(scored)
-            - scored.iter().zip(&targets).map(|(net, target)| net * target).sum::<f32>();
-        kernels::sigmoid(scored, 0.0);
-        scored.iter_mut().zip(targets).for_each(|(output, target)| *output -= target);
-        apply(Loss { loss, slope }, [net])
+    fn cross_entropy(&self, net: Signal, targets: &[u32]) -> Signal {
+        let mut slope = net.values();
+        let width = slope.columns();
+        let places = || targets.iter().enumerate().map(|(row, &target)| row * width + target as usize);
+        let (of_targets, cells) = (places().map(|place| slope[place]).collect_vec(), slope.values_mut());
+        let log_sums = kernels::softmax(cells, width);
+        places().for_each(|place| cells[place] -= 1.0);
+        let loss = log_sums.iter().zip(of_targets).fold(0.0, |loss, (log_sum, net)| loss + (log_sum - net));
+        apply(Loss { loss, slope }, [net], None)
+    }
+
+    fn binary_cross_entropy(&self, net: Signal, bias: f32, targets: Vec<f32>) -> Signal {
+        let (values, mut slope) = (net.values(), targets);
+        let unscored = values.len() - slope.len();
+        let loss = kernels::binary_cross_entropy(&values[unscored..], bias, &mut slope);
+        slope.splice(..0, std::iter::repeat_n(0.0, unscored));
+        apply(Loss { loss, slope: Matrix::new(slope, values.shape()) }, [net], None)
+    }
+
+    fn squared_error(&self, outputs: Signal, mut slope: Vec<f32>, tolerance: f32) -> Signal {
+        let mut loss = 0.0;
+        for (target, output) in slope.iter_mut().zip(outputs.values().iter()) {
+            let error = if target.is_nan() { 0.0 } else { output - *target };
+            loss += error * error;
+            *target = if error.abs() <= tolerance { 0.0 } else { 2.0 * error };
+        }
+        apply(Loss { loss, slope: Matrix::new(slope, outputs.shape()) }, [outputs], None)
     }
 }
 
-pub(super) fn view(matrix: &Matrix) -> View<'_> {
-    View::new(matrix, matrix.columns())
-}
-
-/// Its inputs are the table and, if there is one, the scale.
+/// Its input is the scale, if there is one.
 #[derive(Debug)]
 struct SumRows {
+    table: Learnt,
     links: Links,
-    gradient: RowGradient,
+    is_scaled: bool,
 }
 
 impl SumRows {
-    fn scaled<'a>(&'a self, scale: Option<&'a Matrix>) -> impl Iterator<Item = Link> + Clone {
-        let scale = scale.map(|scale| &scale[..]);
+    fn scaled<'a>(&'a self, scale: &'a Matrix) -> impl Iterator<Item = Link> + Clone {
+        let scale = self.is_scaled.then_some(&scale[..]);
         let scaled = move |(index, link): (usize, &Link)| Link {
             weight: link.weight * scale.map_or(1.0, |scale| scale[index]),
             ..*link
@@ -122,19 +145,19 @@ impl SumRows {
     }
 }
 
-impl<const N: usize> Kernel<N> for SumRows {
-    fn forward(&mut self, inputs: &[Matrix; N]) -> Matrix {
-        let (table, width) = (&inputs[0], inputs[0].columns());
+impl Kernel<1> for SumRows {
+    fn forward(&mut self, [scale]: &[Matrix; 1]) -> Matrix {
+        let (table, width) = (&self.table.values, self.table.values.columns());
         let mut sum = vec![0.0; self.links.rows * width];
-        kernels::add_rows(&mut sum, table, width, self.scaled(inputs.get(1)));
+        kernels::add_rows(&mut sum, table, width, self.scaled(scale));
         Matrix::new(sum, [self.links.rows, width])
     }
 
-    fn backward(self, inputs: &[Matrix; N], _: &Matrix, gradient: Matrix) -> [Option<Matrix>; N] {
-        let table = &inputs[0];
-        self.gradient.add(table.shape(), &gradient, self.scaled(inputs.get(1)).map(Link::reversed));
+    fn backward(self, [scale]: &[Matrix; 1], _: &Matrix, gradient: Matrix) -> [Option<Matrix>; 1] {
+        let table = &self.table.values;
+        self.table.add_rows(&gradient, self.scaled(scale).map(Link::reversed));
         let of_scale = || kernels::link_products(&gradient, table, table.columns(), &self.links.links);
-        std::array::from_fn(|input| (input == 1).then(|| Matrix::new(of_scale(), inputs[input].shape())))
+        [self.is_scaled.then(|| Matrix::new(of_scale(), scale.shape()))]
     }
 }
 
@@ -165,27 +188,56 @@ impl Kernel<1> for Spread {
     }
 }
 
+/// Its inputs are `x` and, if there is no bias, the sum to add to.
 #[derive(Debug)]
 struct Linear {
+    weights: Learnt,
+    bias: Option<Learnt>,
     x_is_constant: bool,
 }
 
-impl Kernel<3> for Linear {
-    fn forward(&mut self, [x, weights, base]: &[Matrix; 3]) -> Matrix {
-        let mut sum = base.repeat(x.rows() / base.rows());
-        add_product(&mut sum, view(x), view(weights));
-        Matrix::new(sum, [x.rows(), weights.columns()])
+impl<const N: usize> Kernel<N> for Linear {
+    fn forward(&mut self, inputs: &[Matrix; N]) -> Matrix {
+        let ([rows, inner], weights) = (inputs[0].shape(), &self.weights.values);
+        let mut sum =
+            self.bias.as_ref().map_or_else(|| inputs[N - 1].to_vec(), |bias| bias.values.repeat(rows));
+        add_product(&mut sum, View::new(&inputs[0], inner), weights);
+        Matrix::new(sum, [rows, weights.columns()])
     }
 
-    fn backward(self, [x, weights, base]: &[Matrix; 3], _: &Matrix, gradient: Matrix) -> [Option<Matrix>; 3] {
-        let of_x = (!self.x_is_constant)
-            .then(|| Matrix::new(product(view(&gradient), view(weights).transposed()), x.shape()));
-        let of_weights = Matrix::new(product(view(x).transposed(), view(&gradient)), weights.shape());
-        let of_base = match base.rows() {
-            1 => Matrix::new(kernels::column_sums(&gradient, base.columns()), base.shape()),
-            _ => gradient,
-        };
-        [of_x, Some(of_weights), Some(of_base)]
+    fn backward(self, inputs: &[Matrix; N], _: &Matrix, gradient: Matrix) -> [Option<Matrix>; N] {
+        let x = &inputs[0];
+        let of_x = || product_with_transpose(&gradient, &self.weights.values, gradient.columns());
+        let of_x = (!self.x_is_constant).then(|| Matrix::new(of_x(), x.shape()));
+        self.weights.add_dense(|sum| add_product(sum, View::new(x, x.columns()).transposed(), &gradient));
+        if let Some(bias) = &self.bias {
+            bias.add_dense(|sum| kernels::add_each_row(sum, &gradient));
+        }
+        first_of([of_x, self.bias.is_none().then_some(gradient)])
+    }
+}
+
+/// The gradients of the inputs that are there, where the last is optional.
+fn first_of<const N: usize>(mut gradients: [Option<Matrix>; 2]) -> [Option<Matrix>; N] {
+    std::array::from_fn(|input| gradients[input].take())
+}
+
+#[derive(Debug)]
+struct Dropout {
+    bytes: Vec<u8>,
+    below: u8,
+}
+
+impl Kernel<1> for Dropout {
+    fn forward(&mut self, [x]: &[Matrix; 1]) -> Matrix {
+        let mut output = x.to_vec();
+        kernels::drop_out(&mut output, &self.bytes, self.below);
+        Matrix::new(output, x.shape())
+    }
+
+    fn backward(self, _: &[Matrix; 1], _: &Matrix, mut gradient: Matrix) -> [Option<Matrix>; 1] {
+        kernels::drop_out(gradient.values_mut(), &self.bytes, self.below);
+        [Some(gradient)]
     }
 }
 
@@ -223,65 +275,67 @@ impl Kernel<1> for Softmax {
     }
 }
 
+/// Its inputs are the drive and any steady input.
 #[derive(Debug)]
 struct Elman {
+    weights: Learnt,
     steps: Steps,
     /// The context of each row. It starts with those of the first step.
     contexts: Vec<f32>,
-    through_time: bool,
+    context: Context,
 }
 
 pub(super) fn cells(rows: Range<usize>, width: usize) -> Range<usize> {
     rows.start * width..rows.end * width
 }
 
-impl Kernel<3> for Elman {
-    fn forward(&mut self, [drive, steady, weights]: &[Matrix; 3]) -> Matrix {
-        let width = drive.columns();
+impl<const N: usize> Kernel<N> for Elman {
+    fn forward(&mut self, inputs: &[Matrix; N]) -> Matrix {
+        let (drive, steady) = (&inputs[0], inputs.get(1).map_or(&[][..], |steady| steady));
+        let (width, weights) = (drive.columns(), &self.weights.values[..]);
         let mut hidden = drive.to_vec();
         self.contexts.reserve(hidden.len() - self.contexts.len());
         let mut previous = self.steps.with_previous().map(|(_, previous)| previous);
         for rows in self.steps.iter() {
             let net = &mut hidden[cells(rows.clone(), width)];
             kernels::add(net, steady);
-            add_product(net, View::new(&self.contexts[cells(rows, width)], width), view(weights));
+            add_product(net, View::new(&self.contexts[cells(rows, width)], width), weights);
             kernels::sigmoid(net, 0.0);
             if let Some(continuing) = previous.next() {
-                self.contexts.extend_from_slice(&hidden[cells(continuing, width)]);
+                let (continuing, start) = (cells(continuing, width), self.contexts.len());
+                self.contexts.extend_from_slice(&hidden[continuing.clone()]);
+                if let Context::SelfLinked(weight) = self.context {
+                    let (earlier, next) = self.contexts.split_at_mut(start);
+                    next.iter_mut().zip(&earlier[continuing]).for_each(|(next, last)| *next += weight * last);
+                }
             }
         }
         Matrix::new(hidden, drive.shape())
     }
 
-    fn backward(
-        self,
-        [_, steady, weights]: &[Matrix; 3],
-        hidden: &Matrix,
-        mut gradient: Matrix,
-    ) -> [Option<Matrix>; 3] {
-        let width = hidden.columns();
-        let of_net = gradient.values_mut();
-        let mut of_steady = vec![0.0; steady.len()];
-        let mut previous = self.steps.with_previous().rev().map(|(_, previous)| previous);
-        for rows in self.steps.iter().rev() {
-            let (earlier, rest) = of_net.split_at_mut(rows.start * width);
-            let step = &mut rest[..rows.len() * width];
-            kernels::through_sigmoid(step, &hidden[cells(rows, width)]);
-            kernels::add(&mut of_steady, step);
-            if let Some(previous) = previous.next().filter(|_| self.through_time) {
-                add_product(
-                    &mut earlier[cells(previous, width)],
-                    View::new(step, width),
-                    view(weights).transposed(),
-                );
+    fn backward(self, inputs: &[Matrix; N], hidden: &Matrix, mut gradient: Matrix) -> [Option<Matrix>; N] {
+        let (width, of_net) = (hidden.columns(), gradient.values_mut());
+        if self.context == Context::ThroughTime {
+            let (turned, hidden) = (transpose(&self.weights.values, width), &**hidden);
+            let mut previous = self.steps.with_previous().rev().map(|(_, previous)| previous);
+            for rows in self.steps.iter().rev() {
+                let (earlier, rest) = of_net.split_at_mut(rows.start * width);
+                let step = &mut rest[..rows.len() * width];
+                kernels::through_sigmoid(step, &hidden[cells(rows, width)]);
+                if let Some(previous) = previous.next() {
+                    add_product(&mut earlier[cells(previous, width)], View::new(step, width), &turned);
+                }
             }
+        } else {
+            kernels::through_sigmoid(of_net, hidden);
         }
-        let of_weights = product(View::new(&self.contexts, width).transposed(), view(&gradient));
-        [
-            Some(gradient),
-            Some(Matrix::new(of_steady, steady.shape())),
-            Some(Matrix::new(of_weights, weights.shape())),
-        ]
+        self.weights.add_dense(|sum| add_product(sum, View::new(&self.contexts, width).transposed(), of_net));
+        let of_steady = inputs.get(1).map(|steady| {
+            let mut sum = vec![0.0; steady.len()];
+            self.steps.iter().for_each(|rows| kernels::add(&mut sum, &of_net[cells(rows, width)]));
+            Matrix::new(sum, steady.shape())
+        });
+        first_of([Some(gradient), of_steady])
     }
 }
 
@@ -289,7 +343,7 @@ impl Kernel<3> for Elman {
 #[derive(Debug)]
 struct Loss {
     loss: f32,
-    slope: Vec<f32>,
+    slope: Matrix,
 }
 
 impl Kernel<1> for Loss {
@@ -297,9 +351,9 @@ impl Kernel<1> for Loss {
         Matrix::new(vec![self.loss], [1, 1])
     }
 
-    fn backward(mut self, [net]: &[Matrix; 1], _: &Matrix, gradient: Matrix) -> [Option<Matrix>; 1] {
+    fn backward(mut self, _: &[Matrix; 1], _: &Matrix, gradient: Matrix) -> [Option<Matrix>; 1] {
         let factor = gradient[0];
-        self.slope.iter_mut().for_each(|slope| *slope *= factor);
-        [Some(Matrix::new(self.slope, net.shape()))]
+        self.slope.values_mut().iter_mut().for_each(|slope| *slope *= factor);
+        [Some(self.slope)]
     }
 }

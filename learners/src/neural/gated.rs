@@ -5,9 +5,11 @@ use std::ops::Range;
 use multiversion::multiversion;
 
 use super::batch::{Link, Links, Steps};
-use super::extension::Kernel;
-use super::fused::{cells, view};
-use super::kernels::{self, View, add_product, logistic, product};
+use super::fused::cells;
+use super::gradient::Learnt;
+use super::kernels::{self, logistic};
+use super::product::{View, add_product, transpose};
+use super::signal::Kernel;
 use super::storage::Matrix;
 
 #[inline(always)]
@@ -77,11 +79,14 @@ fn lstm_step_back(
     }
 }
 
-/// An LSTM that has run. Its inputs are the gates' drive and the recurrent weights.
+/// An LSTM that has run. Its input is the gates' drive.
 #[derive(Debug)]
 pub(super) struct Lstm {
+    weights: Learnt,
+    /// The rows that follow an empty hidden layer, which adds nothing: those of the first step, or none.
+    unprimed: usize,
     steps: Steps,
-    gates: Vec<f32>,
+    gates: Matrix,
     /// The hidden layer and the cells before each row.
     before: [Vec<f32>; 2],
     hidden: Matrix,
@@ -90,15 +95,19 @@ pub(super) struct Lstm {
 
 impl Lstm {
     /// `start` is the hidden layer and the cells before the first step.
-    pub fn run(drive: &Matrix, weights: &Matrix, steps: &Steps, start: [Vec<f32>; 2]) -> Self {
-        let (shape, width) = ([drive.rows(), weights.rows()], weights.rows());
-        let (mut gates, mut before) = (drive.to_vec(), start);
+    pub fn run(drive: Matrix, weights: Learnt, steps: &Steps, start: [Vec<f32>; 2]) -> Self {
+        let (shape, width) = ([drive.rows(), weights.values.rows()], weights.values.rows());
+        let unprimed = steps.iter().next().filter(|_| start[0].is_empty()).map_or(0, |rows| rows.len());
+        let (mut gates, mut before) = (drive, start);
         before.iter_mut().for_each(|values| values.resize(shape[0] * width, 0.0));
         let (mut hidden, mut memory) = (vec![0.0; shape[0] * width], vec![0.0; shape[0] * width]);
         let mut following = steps.with_previous();
         for rows in steps.iter() {
-            let (units, gates) = (cells(rows.clone(), width), &mut gates[cells(rows, 4 * width)]);
-            add_product(gates, View::new(&before[0][units.clone()], width), view(weights));
+            let (units, gates) =
+                (cells(rows.clone(), width), &mut gates.values_mut()[cells(rows.clone(), 4 * width)]);
+            if rows.start >= unprimed {
+                add_product(gates, View::new(&before[0][units.clone()], width), &weights.values);
+            }
             memory[units.clone()].copy_from_slice(&before[1][units.clone()]);
             lstm_step(gates, &mut memory[units.clone()], &mut hidden[units], width);
             if let Some((next, continuing)) = following.next() {
@@ -109,6 +118,8 @@ impl Lstm {
             }
         }
         Self {
+            weights,
+            unprimed,
             steps: steps.clone(),
             gates,
             before,
@@ -118,37 +129,31 @@ impl Lstm {
     }
 }
 
-impl Kernel<2> for Lstm {
-    fn forward(&mut self, _: &[Matrix; 2]) -> Matrix {
-        self.hidden.clone()
+impl Kernel<1> for Lstm {
+    fn forward(&mut self, _: &[Matrix; 1]) -> Matrix {
+        std::mem::take(&mut self.hidden)
     }
 
-    fn backward(
-        mut self,
-        [drive, weights]: &[Matrix; 2],
-        _: &Matrix,
-        mut gradient: Matrix,
-    ) -> [Option<Matrix>; 2] {
-        let (width, of_hidden) = (weights.rows(), gradient.values_mut());
-        // The product with a transposed view repacks the weights, so they are turned only once.
-        let turned = Matrix::from_primitive(weights.clone().into_primitive().transpose(0, 1));
+    fn backward(mut self, _: &[Matrix; 1], _: &Matrix, mut gradient: Matrix) -> [Option<Matrix>; 1] {
+        let (width, of_hidden) = (self.memory.columns(), gradient.values_mut());
+        let turned = transpose(&self.weights.values, 4 * width);
         let mut of_memory = vec![0.0; self.steps.iter().next().map_or(0, |rows| rows.len()) * width];
         let mut previous = self.steps.with_previous().rev().map(|(_, previous)| previous);
         for rows in self.steps.iter().rev() {
-            let (units, gates) = (cells(rows.clone(), width), &mut self.gates[cells(rows, 4 * width)]);
+            let (units, gates) =
+                (cells(rows.clone(), width), &mut self.gates.values_mut()[cells(rows, 4 * width)]);
             let memory = [&self.before[1][units.clone()], &self.memory[units.clone()]];
             lstm_step_back(gates, memory, &of_hidden[units], &mut of_memory, width);
             if let Some(previous) = previous.next() {
-                add_product(
-                    &mut of_hidden[cells(previous, width)],
-                    View::new(gates, 4 * width),
-                    view(&turned),
-                );
+                add_product(&mut of_hidden[cells(previous, width)], View::new(gates, 4 * width), &turned);
             }
         }
-        let of_weights =
-            product(View::new(&self.before[0], width).transposed(), View::new(&self.gates, 4 * width));
-        [Some(Matrix::new(self.gates, drive.shape())), Some(Matrix::new(of_weights, weights.shape()))]
+        let (before, of_gates) =
+            (&self.before[0][self.unprimed * width..], &self.gates[self.unprimed * 4 * width..]);
+        if !before.is_empty() {
+            self.weights.add_dense(|sum| add_product(sum, View::new(before, width).transposed(), of_gates));
+        }
+        [Some(self.gates)]
     }
 }
 

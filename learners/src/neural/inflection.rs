@@ -4,7 +4,6 @@ use std::cmp::Reverse;
 use std::sync::Arc;
 
 use anyhow::{Result, ensure};
-use burn::Tensor;
 use burn::module::Module;
 use itertools::Itertools;
 use schemars::JsonSchema;
@@ -17,7 +16,7 @@ use super::beam::{self, END, Hypothesis, log_probabilities, select_rows};
 use super::fused::Fused;
 use super::layers::{Encoded, Encoder, Noise};
 use super::training::{self, Recipe};
-use super::{Initialiser, Ops, network};
+use super::{Initialiser, Matrix, Ops, Signal, network};
 use crate::units::Vocabulary;
 use crate::{Candidate, Explain, FitContext, Model, Prediction, TrainSet, pack, unpack};
 
@@ -121,7 +120,7 @@ pub(crate) struct Decoding<'a> {
     pub rows: &'a [Row],
     pub steps: &'a Steps,
     /// The hidden layer and the cells of each LSTM: taken as its start if present, and replaced.
-    pub state: &'a mut Vec<[Tensor<2>; 2]>,
+    pub state: &'a mut Vec<[Matrix; 2]>,
 }
 
 /// A decoder that writes a form as a sequence of actions, the last of which is [`END`].
@@ -136,7 +135,7 @@ pub(crate) trait Decoder: Module + 'static {
     fn effect(alphabet: &Alphabet, action: u32, under_pointer: Option<Symbol>) -> (Option<Symbol>, bool);
 
     /// The net input of each action. Shape: rows by actions.
-    fn forward(&self, ops: &dyn Ops, decoding: Decoding, noise: &mut Noise) -> Tensor<2>;
+    fn forward(&self, ops: &dyn Ops, decoding: Decoding, noise: &mut Noise) -> Signal;
 }
 
 type Members<D> = Vec<(Encoder, D)>;
@@ -193,12 +192,7 @@ impl<'a> Lesson<'a> {
         Self { words: examples.iter().map(|(word, _)| word).collect(), rows, steps, targets }
     }
 
-    fn net<D: Decoder>(
-        &self,
-        (encoder, decoder): &(Encoder, D),
-        ops: &dyn Ops,
-        noise: &mut Noise,
-    ) -> Tensor<2> {
+    fn net<D: Decoder>(&self, (encoder, decoder): &(Encoder, D), ops: &dyn Ops, noise: &mut Noise) -> Signal {
         let encoded = &encoder.forward(ops, &self.words, noise);
         decoder.forward(
             ops,
@@ -261,7 +255,7 @@ pub(crate) fn load<D: Decoder>(saved: &[u8]) -> Result<Box<dyn Model>> {
 }
 
 /// The logarithm of the members' mean probabilities.
-fn pooled(nets: impl Iterator<Item = Tensor<2>>) -> Vec<f32> {
+fn pooled(nets: impl Iterator<Item = Signal>) -> Vec<f32> {
     let mut members = nets.map(|net| log_probabilities(&net)).collect_vec();
     if members.len() == 1 {
         return members.remove(0);
@@ -282,7 +276,7 @@ impl<D: Decoder> Inflector<D> {
         let (ops, words) =
             (Fused::default(), inputs.iter().map(|input| self.alphabet.word(input)).collect_vec());
         let words = words.iter().collect_vec();
-        let mut readings: Vec<(Encoded, Vec<[Tensor<2>; 2]>)> = self
+        let mut readings: Vec<(Encoded, Vec<[Matrix; 2]>)> = self
             .members
             .iter()
             .map(|(encoder, _)| (encoder.forward(&ops, &words, &mut Noise(None)), Vec::new()))

@@ -4,63 +4,6 @@ use multiversion::multiversion;
 
 use super::batch::Link;
 
-/// A row-major matrix, or its transpose.
-#[derive(Clone, Copy)]
-pub(super) struct View<'a> {
-    values: &'a [f32],
-    shape: [usize; 2],
-    strides: [usize; 2],
-}
-
-impl<'a> View<'a> {
-    pub fn new(values: &'a [f32], columns: usize) -> Self {
-        Self { values, shape: [values.len() / columns, columns], strides: [columns, 1] }
-    }
-
-    pub fn transposed(self) -> Self {
-        Self { shape: [self.shape[1], self.shape[0]], strides: [self.strides[1], self.strides[0]], ..self }
-    }
-}
-
-/// `sum += left · right`, by the matrix library that burn's Flex backend uses.
-#[allow(unsafe_code)]
-pub(super) fn add_product(sum: &mut [f32], left: View, right: View) {
-    let ([rows, inner], [_, columns]) = (left.shape, right.shape);
-    assert!(inner == right.shape[0] && sum.len() == rows * columns, "the shapes of a product do not fit");
-    let stride = |view: View, axis: usize| view.strides[axis] as isize;
-    // SAFETY: a view's shape and strides lie within its slice by construction, and the assertion
-    // shows the same of `sum`, which as a unique borrow overlaps neither.
-    unsafe {
-        gemm::gemm(
-            rows,
-            columns,
-            inner,
-            sum.as_mut_ptr(),
-            1,
-            columns as isize,
-            true,
-            left.values.as_ptr(),
-            stride(left, 1),
-            stride(left, 0),
-            right.values.as_ptr(),
-            stride(right, 1),
-            stride(right, 0),
-            1.0,
-            1.0,
-            false,
-            false,
-            false,
-            gemm::Parallelism::None,
-        );
-    }
-}
-
-pub(super) fn product(left: View, right: View) -> Vec<f32> {
-    let mut sum = vec![0.0; left.shape[0] * right.shape[1]];
-    add_product(&mut sum, left, right);
-    sum
-}
-
 /// e^x to about seven digits, in a form that vectorises. Beyond ±30 it saturates, which keeps
 /// gradients clear of the slow subnormal numbers.
 #[inline(always)]
@@ -113,12 +56,17 @@ fn fold_lanes(values: &[f32], start: f32, combine: impl Fn(f32, f32) -> f32) -> 
 }
 
 #[inline(always)]
+pub(super) fn maximum(values: &[f32]) -> f32 {
+    fold_lanes(values, f32::MIN, |a, b| if a > b { a } else { b })
+}
+
+#[inline(always)]
 fn dot(left: &[f32], right: &[f32]) -> f32 {
     let ((left_chunks, left_rest), (right_chunks, right_rest)) =
-        (left.as_chunks::<8>(), right.as_chunks::<8>());
-    let mut lanes = [0.0; 8];
+        (left.as_chunks::<16>(), right.as_chunks::<16>());
+    let mut lanes = [0.0; 16];
     for (left, right) in left_chunks.iter().zip(right_chunks) {
-        lanes = std::array::from_fn(|lane| lanes[lane] + left[lane] * right[lane]);
+        (0..16).for_each(|lane| lanes[lane] += left[lane] * right[lane]);
     }
     fold_lanes(&lanes, 0.0, |a, b| a + b) + left_rest.iter().zip(right_rest).map(|(a, b)| a * b).sum::<f32>()
 }
@@ -128,7 +76,7 @@ fn dot(left: &[f32], right: &[f32]) -> f32 {
 pub(super) fn softmax(values: &mut [f32], width: usize) -> Vec<f32> {
     let mut log_sums = Vec::with_capacity(values.len() / width);
     for row in values.chunks_exact_mut(width) {
-        let most = fold_lanes(row, f32::MIN, |a, b| if a > b { a } else { b });
+        let most = maximum(row);
         row.iter_mut().for_each(|value| *value -= most);
         log_sums.push(most);
     }
@@ -154,13 +102,34 @@ pub(super) fn through_softmax(gradient: &mut [f32], output: &[f32], width: usize
     }
 }
 
-/// Σ ln(1 + e^x), with one logarithm for many terms.
+/// The summed binary cross-entropy of `sigmoid(net + bias)`. It turns each target into the slope.
 #[multiversion(targets = "simd")]
-pub(super) fn sum_of_softplus(values: &[f32]) -> f32 {
-    let factors: Vec<f32> = values.iter().map(|value| 1.0 + exp(-value.abs())).collect();
-    // Each factor is at most 2, so the product of 64 cannot overflow.
-    let logs: f32 = factors.chunks(64).map(|factors| fold_lanes(factors, 1.0, |a, b| a * b).ln()).sum();
-    logs + fold_lanes(&values.iter().map(|value| value.max(0.0)).collect::<Vec<_>>(), 0.0, |a, b| a + b)
+pub(super) fn binary_cross_entropy(net: &[f32], bias: f32, targets: &mut [f32]) -> f32 {
+    // One logarithm serves many factors. Each is at most 2, so the product of these cannot overflow.
+    const GROUP: usize = 120;
+    let (mut factors, mut terms, mut loss) = ([0.0; 8 * GROUP], [0.0; 8 * GROUP], 0.0);
+    for (net, targets) in net.chunks(factors.len()).zip(targets.chunks_mut(factors.len())) {
+        let (factors, terms) = (&mut factors[..net.len()], &mut terms[..net.len()]);
+        for (((net, target), factor), term) in net.iter().zip(targets).zip(&mut *factors).zip(&mut *terms) {
+            let (net, tail) = (net + bias, exp(-(net + bias).abs()));
+            (*factor, *term) = (1.0 + tail, if net > 0.0 { net } else { 0.0 } - net * *target);
+            *target = if net > 0.0 { 1.0 } else { tail } / (1.0 + tail) - *target;
+        }
+        loss += fold_lanes(terms, 0.0, |a, b| a + b);
+        for factors in factors.chunks(GROUP) {
+            loss += fold_lanes(factors, 1.0, |a, b| a * b).ln();
+        }
+    }
+    loss
+}
+
+/// Zeroes each value whose byte is below a limit, and scales the others so as to keep the mean.
+#[multiversion(targets = "simd")]
+pub(super) fn drop_out(values: &mut [f32], bytes: &[u8], below: u8) {
+    let scale = 256.0 / (256.0 - f32::from(below));
+    for (value, &byte) in values.iter_mut().zip(bytes) {
+        *value *= if byte < below { 0.0 } else { scale };
+    }
 }
 
 #[multiversion(targets = "simd")]
@@ -169,12 +138,10 @@ pub(crate) fn add(sum: &mut [f32], values: &[f32]) {
 }
 
 #[multiversion(targets = "simd")]
-pub(super) fn column_sums(values: &[f32], width: usize) -> Vec<f32> {
-    let mut sums = vec![0.0; width];
-    for row in values.chunks_exact(width) {
-        sums.iter_mut().zip(row).for_each(|(sum, value)| *sum += value);
+pub(super) fn add_each_row(sum: &mut [f32], rows: &[f32]) {
+    for row in rows.chunks_exact(sum.len()) {
+        sum.iter_mut().zip(row).for_each(|(sum, value)| *sum += value);
     }
-    sums
 }
 
 /// For each link, adds its weight times a row of `source` to a row of `sum`.
@@ -219,12 +186,18 @@ impl AdamStep {
     }
 }
 
-/// Steps the given rows. `moments` are the running means of the gradient and of its square.
+/// Without a gradient, a moment would decay into the slow subnormal numbers and stay there.
+#[inline(always)]
+fn flushed(moment: f32) -> f32 {
+    if moment.abs() < 1e-36 { 0.0 } else { moment }
+}
+
+/// Steps the given rows, and zeroes their gradient. `moments` are its running mean and mean square.
 #[multiversion(targets = "simd")]
 pub(super) fn adam(
     step: AdamStep,
     weights: &mut [f32],
-    gradient: &[f32],
+    gradient: &mut [f32],
     moments: &mut [Vec<f32>; 2],
     width: usize,
     rows: &[u32],
@@ -235,11 +208,23 @@ pub(super) fn adam(
         let row = row as usize * width..(row as usize + 1) * width;
         let moments = means[row.clone()].iter_mut().zip(&mut squares[row.clone()]);
         for ((weight, gradient), (mean, square)) in
-            weights[row.clone()].iter_mut().zip(&gradient[row]).zip(moments)
+            weights[row.clone()].iter_mut().zip(&mut gradient[row]).zip(moments)
         {
-            *mean = first_decay * *mean + (1.0 - first_decay) * gradient;
-            *square = second_decay * *square + (1.0 - second_decay) * gradient * gradient;
+            let gradient = std::mem::take(gradient);
+            *mean = flushed(first_decay * *mean + (1.0 - first_decay) * gradient);
+            *square = flushed(second_decay * *square + (1.0 - second_decay) * gradient * gradient);
             *weight -= step.rate * *mean / (square.sqrt() + step.epsilon);
+        }
+    }
+}
+
+/// The same by plain gradient descent.
+#[multiversion(targets = "simd")]
+pub(super) fn sgd(rate: f32, weights: &mut [f32], gradient: &mut [f32], width: usize, rows: &[u32]) {
+    for &row in rows {
+        let row = row as usize * width..(row as usize + 1) * width;
+        for (weight, gradient) in weights[row.clone()].iter_mut().zip(&mut gradient[row]) {
+            *weight -= rate * std::mem::take(gradient);
         }
     }
 }

@@ -11,35 +11,33 @@ use wugbench_datasets::Generator;
 
 use super::batch::Steps;
 use super::inflection::{Alphabet, UNKNOWN, Word};
-use super::{Initialiser, Links, Ops, Weights, storage};
+use super::{Initialiser, Links, Matrix, Ops, Signal, Weights};
 
 /// Dropout in training, and nothing outside it.
 pub(crate) struct Noise<'a>(pub Option<(&'a mut Generator, f64)>);
 
 impl Noise<'_> {
-    /// For each of `count` things, whether it is dropped at `share` of the rate.
-    fn draw(&mut self, count: usize, share: f64) -> Option<(impl Iterator<Item = bool> + use<>, f32)> {
+    /// A random byte for each of `count` things, and the limit below which one is dropped, at `share`
+    /// of the rate.
+    fn draw(&mut self, count: usize, share: f64) -> Option<(Vec<u8>, u8)> {
         let (random, rate) = self.0.as_mut().filter(|(_, rate)| *rate > 0.0)?;
-        let (mut bytes, below) = (vec![0; count], (256.0 * *rate * share) as u8);
+        let mut bytes = vec![0; count];
         random.fill_bytes(&mut bytes);
-        Some((bytes.into_iter().map(move |byte| byte < below), 256.0 / (256.0 - f32::from(below))))
+        Some((bytes, (256.0 * *rate * share) as u8))
     }
 
-    pub fn drop_out(&mut self, x: Tensor<2>) -> Tensor<2> {
-        let shape = x.dims();
-        let Some((dropped, scale)) = self.draw(shape[0] * shape[1], 1.0) else { return x };
-        x * storage::matrix(dropped.map(|dropped| if dropped { 0.0 } else { scale }).collect(), shape)
+    pub fn drop_out(&mut self, ops: &dyn Ops, x: Signal) -> Signal {
+        let Some((bytes, below)) = self.draw(x.shape().iter().product(), 1.0) else { return x };
+        ops.drop_out(x, bytes, below)
     }
 
     /// Now and then hides a letter, so that the network learns what to do with an unknown one.
     fn hide(&mut self, letters: &mut [u32]) {
         const SHARE: f64 = 0.1;
-        let hidden = self.draw(letters.len(), SHARE).into_iter().flat_map(|(hidden, _)| hidden);
-        letters
-            .iter_mut()
-            .zip(hidden)
-            .filter(|(letter, hidden)| *hidden && **letter > UNKNOWN)
-            .for_each(|(letter, _)| *letter = UNKNOWN);
+        let Some((bytes, below)) = self.draw(letters.len(), SHARE) else { return };
+        let hidden =
+            letters.iter_mut().zip(bytes).filter(|(letter, byte)| *byte < below && **letter > UNKNOWN);
+        hidden.for_each(|(letter, _)| *letter = UNKNOWN);
     }
 }
 
@@ -57,8 +55,8 @@ impl Dense {
         })
     }
 
-    pub fn forward(&self, ops: &dyn Ops, x: Tensor<2>) -> Tensor<2> {
-        ops.linear(x, &self.weights, self.bias.val())
+    pub fn forward(&self, ops: &dyn Ops, x: Signal) -> Signal {
+        ops.linear(x, &self.weights, &self.bias)
     }
 }
 
@@ -81,10 +79,10 @@ impl Lstm {
     pub fn forward(
         &self,
         ops: &dyn Ops,
-        x: Tensor<2>,
+        x: Signal,
         steps: &Steps,
-        start: Option<[Tensor<2>; 2]>,
-    ) -> [Tensor<2>; 2] {
+        start: Option<[Matrix; 2]>,
+    ) -> (Signal, Matrix) {
         ops.lstm(self.input_to_gates.forward(ops, x), &self.hidden_to_gates, steps, start)
     }
 
@@ -104,16 +102,16 @@ impl Lstm {
     pub fn stack(
         lstms: &[Self],
         ops: &dyn Ops,
-        mut x: Tensor<2>,
+        mut x: Signal,
         steps: &Steps,
-        state: &mut Vec<[Tensor<2>; 2]>,
+        state: &mut Vec<[Matrix; 2]>,
         noise: &mut Noise,
-    ) -> Tensor<2> {
+    ) -> Signal {
         let mut starts = std::mem::take(state).into_iter();
         for lstm in lstms {
-            let [hidden, memory] = lstm.forward(ops, noise.drop_out(x), steps, starts.next());
-            x = hidden.clone();
-            state.push([hidden, memory]);
+            let (hidden, memory) = lstm.forward(ops, noise.drop_out(ops, x), steps, starts.next());
+            state.push([hidden.values(), memory]);
+            x = hidden;
         }
         x
     }
@@ -161,14 +159,14 @@ impl Encoder {
             .iter()
             .enumerate()
             .flat_map(|(row, word)| word.tags.iter().map(move |&tag| (row, tag as usize, 1.0)));
-        let tags = ops.sum_rows(&self.tags, &Links::new(words.len(), tags), None);
+        let tags = ops.sum_rows(&self.tags, &Links::new(words.len(), tags), None).tensor();
         let mut letters = words.iter().flat_map(|word| word.letters.iter().copied()).collect_vec();
         noise.hide(&mut letters);
         let word_of_letter =
             words.iter().enumerate().flat_map(|(index, word)| word.letters.iter().map(move |_| index));
         let mut layer =
             ops.sum_rows(&self.letters, &Links::picking(letters.iter().map(|&letter| letter as usize)), None)
-                + ops.gather(tags.clone(), &Links::picking(word_of_letter));
+                + ops.gather(tags.clone().into(), &Links::picking(word_of_letter));
 
         // An LSTM wants its rows step by step, with the longest words first.
         let longest_first =
@@ -183,13 +181,13 @@ impl Encoder {
             Links::picking(steps.places().map(row))
         });
         for pair in self.lstms.chunks(2) {
-            let input = noise.drop_out(layer);
+            let input = noise.drop_out(ops, layer).tensor();
             let read = |(lstm, packing): (&Lstm, &Links)| {
-                let [hidden, _] = lstm.forward(ops, ops.gather(input.clone(), packing), &steps, None);
-                ops.gather(hidden, &packing.reversed(letters.len()))
+                let (hidden, _) = lstm.forward(ops, ops.gather(input.clone().into(), packing), &steps, None);
+                ops.gather(hidden, &packing.reversed(letters.len())).tensor()
             };
-            layer = Tensor::cat(pair.iter().zip(&packings).map(read).collect(), 1);
+            layer = Tensor::cat(pair.iter().zip(&packings).map(read).collect(), 1).into();
         }
-        Encoded { letters: layer, starts, tags }
+        Encoded { letters: layer.tensor(), starts, tags }
     }
 }

@@ -9,10 +9,10 @@ use serde::de::DeserializeOwned;
 use wugbench_datasets::Generator;
 
 use super::storage::{self, Matrix};
-use super::{Batch, Ops, Sizes};
+use super::{Batch, Ops, Signal, Sizes};
 use crate::Unsupported;
 
-/// The most weights in one matrix. With its gradient and Adam's moments, that is 1.6 GB.
+/// The most weights in a network. With their gradient and Adam's moments, that is 1.6 GB.
 const MOST_WEIGHTS: usize = 100_000_000;
 
 /// Shape: sending units by receiving units.
@@ -20,13 +20,13 @@ pub(crate) type Weights = Param<Tensor<2>>;
 
 pub(crate) struct Output {
     /// The net input of the `word` layer. Shape: rows by words.
-    pub word: Tensor<2>,
+    pub word: Signal,
     /// What the network adds to the loss of its words, in training.
-    pub own_loss: Option<Tensor<2>>,
+    pub own_loss: Option<Signal>,
     /// What the next step needs of this one, row by row. It comes back as [`Batch::carried`].
-    pub carried: Vec<Tensor<2>>,
+    pub carried: Vec<Matrix>,
     /// The activation of each role, if the network has role units. Shape: rows by roles.
-    pub roles: Option<Tensor<2>>,
+    pub roles: Option<Matrix>,
 }
 
 pub(crate) trait Network: Module + 'static {
@@ -44,11 +44,18 @@ pub(crate) enum Initialiser<'a> {
     Random {
         random: &'a mut Generator,
         range: f32,
+        made: usize,
     },
     Saved(std::vec::IntoIter<Vec<f32>>),
+    /// One weight a matrix, for a network that is only asked for its layout.
+    Shapes,
 }
 
-impl Initialiser<'_> {
+impl<'a> Initialiser<'a> {
+    pub fn random(random: &'a mut Generator, range: f32) -> Self {
+        Self::Random { random, range, made: 0 }
+    }
+
     pub fn weights(&mut self, rows: usize, columns: usize) -> Result<Weights> {
         self.scaled(rows, columns, 1.0)
     }
@@ -61,17 +68,20 @@ impl Initialiser<'_> {
     /// Weights that start within `scale` times the usual range.
     pub fn scaled(&mut self, rows: usize, columns: usize, scale: f32) -> Result<Weights> {
         let count = rows.saturating_mul(columns);
-        if count > MOST_WEIGHTS {
-            return Err(Unsupported::error(format!(
-                "a layer of {rows} by {columns} weights is over the limit of {MOST_WEIGHTS}"
-            )));
-        }
         Ok(Param::from_tensor(match self {
-            Self::Random { random, range } => {
+            Self::Random { random, range, made } => {
+                *made = made.saturating_add(count);
+                let refusal = || {
+                    format!(
+                        "a layer of {rows} by {columns} takes it over the limit of {MOST_WEIGHTS} weights"
+                    )
+                };
+                ensure!(*made <= MOST_WEIGHTS, Unsupported::error(refusal()));
                 let values =
                     (0..count).map(|_| scale * *range * (2.0 * random.random::<f32>() - 1.0)).collect();
                 storage::matrix(values, [rows, columns]).autodiff()
             }
+            Self::Shapes => storage::matrix(vec![0.0], [1, 1]),
             Self::Saved(matrices) => {
                 let values = matrices.next().context("the saved network lacks a layer")?;
                 ensure!(count > 0 && values.len() == count, "a saved layer has the wrong size");
@@ -95,12 +105,12 @@ pub(crate) fn matrices(network: &impl Module) -> Vec<Vec<f32>> {
 }
 
 impl Batch<'_> {
-    /// The context of the batch's first step: the hidden layer carried over, or 0.5 throughout.
-    pub fn context(&self, hidden: usize) -> Tensor<2> {
-        let sentences = self.messages.len();
-        self.carried
-            .first()
-            .cloned()
-            .unwrap_or_else(|| storage::matrix(vec![0.5; sentences * hidden], [sentences, hidden]))
+    /// The context of the batch's first step: the hidden layer carried over, or else at rest.
+    pub fn context(&self, hidden: usize) -> Matrix {
+        self.carried.first().cloned().unwrap_or_else(|| resting_context(self.messages.len(), hidden))
     }
+}
+
+pub(crate) fn resting_context(sentences: usize, hidden: usize) -> Matrix {
+    Matrix::new(vec![0.5; sentences * hidden], [sentences, hidden])
 }

@@ -4,17 +4,18 @@ use std::cmp::Reverse;
 use std::sync::Arc;
 
 use anyhow::{Result, ensure};
-use burn::Tensor;
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
-use wugbench_datasets::{Answer, Input};
+use wugbench_datasets::{Answer, Generator, Input, Schema};
 
 use super::beam::{self, END, Hypothesis, log_probabilities, select_rows};
 use super::coding::{Coding, Message};
 use super::fused::Fused;
 use super::network::{self, Initialiser, Network};
-use super::{Batch, Ops, Recipe, descend, storage};
-use crate::{Candidate, Explain, FitContext, Model, Prediction, TrainSet, pack, unpack};
+use super::{Batch, Ops, Recipe, Signal, Sizes, damaged, descend, pathways};
+use crate::{
+    Activity, Candidate, Explain, FitContext, Lesion, Model, Prediction, TrainSet, Unsupported, pack, unpack,
+};
 
 /// The sentences that are produced at once: enough for fast products, few enough for the cache.
 const BATCH: usize = 256;
@@ -42,8 +43,12 @@ pub(crate) fn load<N: Network>(saved: &[u8]) -> Result<Box<dyn Model>> {
     Ok(Box::new(Producer { network, layers, coding }))
 }
 
+pub(crate) fn pathways_of<N: Network>(layers: &N::Layers) -> Vec<String> {
+    N::new(layers, Sizes::default(), &mut Initialiser::Shapes).iter().flat_map(pathways).collect()
+}
+
 /// A batch's loss, summed over its words. The network is fed the right previous word.
-pub(super) fn loss<N: Network>(network: &N, layers: &N::Layers, ops: &dyn Ops, batch: &Batch) -> Tensor<2> {
+pub(super) fn loss<N: Network>(network: &N, layers: &N::Layers, ops: &dyn Ops, batch: &Batch) -> Signal {
     let output = network.forward(layers, ops, batch);
     output.own_loss.into_iter().fold(ops.cross_entropy(output.word, &batch.targets), |sum, loss| sum + loss)
 }
@@ -113,35 +118,49 @@ impl<N: Network> Producer<N> {
         inputs.chunks(BATCH).flat_map(|inputs| self.search(inputs, 1)).flatten()
     }
 
-    /// One line for each word that the network says: its probability, and each role's activation.
-    fn trace(&self, input: &Input, request: &Explain) -> String {
+    /// Each word that the network says, with its probability and the activation of any role units.
+    fn trace(&self, input: &Input) -> Activity {
         let answer =
             self.likeliest(std::slice::from_ref(input)).next().map(|best| best.answer).unwrap_or_default();
-        let Some(words) = self.coding.sentence(&answer) else { return String::new() };
+        let Some(words) = self.coding.sentence(&answer) else {
+            return Activity { units: Vec::new(), steps: Vec::new() };
+        };
         let message = self.coding.message(input);
         let output = self.network.forward(
             &self.layers,
             &Fused::default(),
             &Batch::of_sentences(&[(&message, &words)]),
         );
-        let (scores, roles) = (log_probabilities(&output.word), output.roles.as_ref().map(storage::read));
-        let shown = roles
-            .iter()
-            .flat_map(|_| self.coding.roles.iter().map(|role| role.name()).enumerate())
-            .collect_vec();
-        let width = answer.iter().map(|word| word.name().chars().count()).max().unwrap_or(0).max(4);
-
-        let mut text = format!("\n{}\n  {:width$}     p", request.schema.write_input(input), "word");
-        shown.iter().for_each(|(_, role)| text += &format!("  {role:>4}"));
-        for (row, &word) in words.iter().enumerate() {
+        let (scores, roles) = (log_probabilities(&output.word), output.roles);
+        let step = |(row, &word): (usize, &u32)| {
             let probability = scores[row * self.coding.words.len() + word as usize].exp();
-            text += &format!("\n  {:width$}  {probability:.2}", self.coding.words[word as usize]);
-            for (&(index, role), roles) in shown.iter().cartesian_product(&roles) {
-                text += &format!("  {:1$.2}", roles[row * roles.columns() + index], role.chars().count());
-            }
+            let roles =
+                roles.iter().flat_map(|roles| &roles[row * roles.columns()..][..self.coding.roles.len()]);
+            (
+                self.coding.words[word as usize].to_string(),
+                [probability].into_iter().chain(roles.copied()).map(f64::from).collect(),
+            )
+        };
+        let names = roles.iter().flat_map(|_| &self.coding.roles).map(|role| role.name());
+        Activity {
+            units: ["p"].into_iter().chain(names).map(str::to_owned).collect(),
+            steps: words.iter().enumerate().map(step).collect(),
         }
-        text + "\n"
     }
+}
+
+fn write_trace(Activity { units, steps }: &Activity, schema: &Schema) -> String {
+    let width = steps.iter().map(|(word, _)| word.chars().count()).max().unwrap_or(0).max(4);
+    let mut text = format!("  {:width$}", "word");
+    units.iter().for_each(|unit| text += &format!("  {unit:>4}"));
+    for (word, values) in steps {
+        text += &format!("\n  {:width$}", schema.show(&[word.as_str().into()]));
+        units
+            .iter()
+            .zip(values)
+            .for_each(|(unit, value)| text += &format!("  {value:0$.2}", unit.chars().count()));
+    }
+    text
 }
 
 impl<N: Network> Model for Producer<N> {
@@ -191,11 +210,31 @@ impl<N: Network> Model for Producer<N> {
 
     fn explain(&self, request: &Explain) -> Result<String> {
         request.require_text()?;
-        let traces: String = request.inputs.iter().map(|input| self.trace(input, request)).collect();
+        let trace = |input| {
+            format!(
+                "\n{}\n{}\n",
+                request.schema.show_input(input),
+                write_trace(&self.trace(input), request.schema)
+            )
+        };
+        let traces: String = request.inputs.iter().map(trace).collect();
         Ok(format!(
             "{} weights. Each line is one step: the word said, its probability p, and the activation of any role units.\n{traces}",
             self.network.num_params()
         ))
+    }
+
+    fn activity(&self, input: &Input) -> Result<Activity> {
+        let mut activity = self.trace(input);
+        ensure!(activity.units.len() > 1, Unsupported::error("this network has no role units"));
+        activity.units.remove(0);
+        activity.steps.iter_mut().for_each(|(_, values)| _ = values.remove(0));
+        Ok(activity)
+    }
+
+    fn lesioned(&self, lesion: &Lesion, random: &mut Generator) -> Result<Box<dyn Model>> {
+        let network = damaged(&self.network, lesion, random)?;
+        Ok(Box::new(Self { network, layers: self.layers.clone(), coding: Arc::clone(&self.coding) }))
     }
 
     fn save(&self) -> Result<Vec<u8>> {

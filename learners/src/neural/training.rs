@@ -3,7 +3,6 @@
 use std::num::NonZeroUsize;
 
 use anyhow::{Result, ensure};
-use burn::Tensor;
 use burn::module::Module;
 use itertools::Itertools;
 use rand::seq::SliceRandom;
@@ -15,7 +14,7 @@ use wugbench_datasets::Generator;
 use super::fused::Fused;
 use super::optimiser::{Method, Optimiser};
 use super::plain::Plain;
-use super::{Initialiser, Ops, OpsKind, storage};
+use super::{Initialiser, Ops, OpsKind, Signal};
 use crate::{Epoch, Examples, FitContext, Model};
 
 const USUAL_BATCH: NonZeroUsize = NonZeroUsize::new(32).unwrap();
@@ -47,7 +46,8 @@ pub struct Recipe {
     /// still gets enough updates.
     #[default(BatchSize::Fixed(USUAL_BATCH))]
     pub batch: BatchSize,
-    /// `adam` or `sgd`.
+    /// `adam` steps only the rows of weights that a batch used, `dense-adam` steps all, and `sgd` is plain
+    /// gradient descent.
     pub optimiser: Method,
     /// The first learning rate. It falls linearly to zero.
     #[default(0.03)]
@@ -68,24 +68,75 @@ impl Recipe {
     }
 
     pub(crate) fn initialiser<'a>(&self, context: &'a mut FitContext) -> Initialiser<'a> {
-        Initialiser::Random { random: &mut context.random, range: self.range as f32 }
+        Initialiser::random(&mut context.random, self.range as f32)
+    }
+}
+
+/// Makes the updates of gradient descent, and sums their losses.
+pub(crate) struct Trainer<M> {
+    /// `None` only within a step.
+    network: Option<M>,
+    fused: Fused,
+    ops: OpsKind,
+    optimiser: Optimiser,
+    total_loss: f64,
+}
+
+impl<M: Module> Trainer<M> {
+    pub fn new(network: M, method: Method, ops: OpsKind) -> Self {
+        let (fused, optimiser) = (Fused::for_training(), Optimiser::new(method));
+        Self { network: Some(network), fused, ops, optimiser, total_loss: 0.0 }
+    }
+
+    fn module(&self) -> &M {
+        self.network.as_ref().expect("no step is under way")
+    }
+
+    /// The network as it now stands, outside autodiff.
+    pub fn network(&self) -> M {
+        self.module().valid().map(&mut &self.fused.working)
+    }
+
+    /// One step down the mean of a loss that is summed over `count` examples.
+    pub fn update(
+        &mut self,
+        rate: f64,
+        count: usize,
+        loss: impl FnOnce(&M, &dyn Ops) -> Signal,
+    ) -> Result<()> {
+        let loss = loss(self.module(), if self.ops == OpsKind::Fused { &self.fused } else { &Plain });
+        self.total_loss += f64::from(loss.values()[0]);
+        let loss = loss.tensor();
+        ensure!(self.total_loss.is_finite(), "the loss became NaN or infinite; lower `rate`");
+        let gradients = if count == 1 { loss } else { loss / count as f32 }.backward();
+        let step = self.optimiser.next_step(rate as f32);
+        match self.ops {
+            OpsKind::Fused => step.of_working(&self.fused.working),
+            OpsKind::Plain => {
+                self.network = self.network.take().map(|network| step.of_module(network, gradients))
+            }
+        }
+        Ok(())
+    }
+
+    /// The sum of the losses since the last call.
+    pub fn take_loss(&mut self) -> f64 {
+        std::mem::take(&mut self.total_loss)
     }
 }
 
 /// Trains a network by mini-batch gradient descent. `loss` sums over a batch, which it may reorder,
 /// and `model` wraps the network as it stands.
 pub(crate) fn descend<M: Module, E>(
-    mut network: M,
+    network: M,
     examples: &[E],
     recipe: &Recipe,
     validation: &Examples,
     context: &mut FitContext,
-    loss: impl Fn(&M, &dyn Ops, &mut [&E], &mut Generator) -> Tensor<2>,
+    loss: impl Fn(&M, &dyn Ops, &mut [&E], &mut Generator) -> Signal,
     model: impl Fn(M) -> Box<dyn Model>,
 ) -> Result<Box<dyn Model>> {
-    let fused = Fused::default();
-    let ops: &dyn Ops = if recipe.ops == OpsKind::Fused { &fused } else { &Plain };
-    let mut optimiser = Optimiser::new(recipe.optimiser);
+    let mut trainer = Trainer::new(network, recipe.optimiser, recipe.ops);
     let (mut order, size) = (examples.iter().collect_vec(), recipe.batch.among(examples.len()));
     let updates = recipe.epochs * order.len().div_ceil(size);
     let mut rates = (0..updates).map(|update| recipe.rate * (1.0 - update as f64 / updates as f64));
@@ -93,28 +144,24 @@ pub(crate) fn descend<M: Module, E>(
 
     for epoch in 1..=recipe.epochs {
         order.shuffle(&mut context.random);
-        let mut total = 0.0;
         for (batch, rate) in order.chunks_mut(size).zip(&mut rates) {
-            let loss = loss(&network, ops, batch, &mut context.random);
-            total += f64::from(storage::read(&loss)[0]);
-            ensure!(total.is_finite(), "the loss became NaN or infinite in epoch {epoch}; lower `rate`");
-            let gradients = (loss / batch.len() as f32).backward();
-            network = optimiser.step(rate as f32, network, gradients, &fused.row_gradients);
+            trainer
+                .update(rate, batch.len(), |network, ops| loss(network, ops, batch, &mut context.random))?;
         }
         if !validation.inputs.is_empty() {
-            let model = model(network.valid());
+            let model = model(trainer.network());
             let answers = model.predict(&validation.inputs)?;
             let right =
                 answers.iter().zip(&validation.targets).filter(|(answer, target)| answer == target).count();
             best = best.filter(|(most, _)| *most > right).or(Some((right, model)));
         }
-        let loss = total / order.len() as f64;
+        let loss = trainer.take_loss() / order.len() as f64;
         context.finish_epoch(&Epoch {
             number: epoch,
             of: recipe.epochs,
             loss,
-            model: &|| model(network.valid()),
+            model: &|| model(trainer.network()),
         })?;
     }
-    Ok(best.map_or_else(|| model(network.valid()), |(_, model)| model))
+    Ok(best.map_or_else(|| model(trainer.network()), |(_, model)| model))
 }

@@ -2,101 +2,112 @@
 
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
-use wugbench_datasets::Input;
+use wugbench_datasets::{Input, Schema};
 
-use crate::units::{Lists, Units, Vocabulary};
+use crate::lists::Lists;
+use crate::units::Units;
 
 /// The most active features that a training set may have in all, which bounds time and memory.
 /// Single units are always kept.
 const MOST_ACTIVE: f64 = 16e6;
 
-/// Features are numbered with the units first. A longer conjunction is a shorter one and one more unit.
+/// A tree of conjunctions, each of which is a shorter one and one later unit. The features are
+/// numbered with the units first, and then in the order of `extensions`.
 #[derive(Serialize, Deserialize)]
 pub(super) struct Conjunctions {
     units: Units,
-    longer: Vocabulary<(u32, u32)>,
+    /// For each feature but the longest: the units that extend it, ascending.
+    extensions: Lists<u32>,
     /// The most units in one conjunction.
     pub order: usize,
 }
 
-impl Conjunctions {
-    /// The conjunctions of up to `order` units that occur in training, and each input's own.
-    pub fn fit(inputs: &[Input], order: usize) -> (Self, Lists<u32>) {
-        let sizes = inputs.iter().map(|input| input.bindings.len() + input.features.len()).counts();
-        let active_up_to = |order: usize| -> f64 {
-            let subsets = |size: usize| {
-                (1..=order.min(size))
-                    .map(move |k| statrs::function::factorial::binomial(size as u64, k as u64))
-            };
-            sizes.iter().map(|(&size, &count)| count as f64 * subsets(size).sum::<f64>()).sum()
+/// The highest order, up to the wanted one, that stays within the limit.
+fn affordable(inputs: &[Input], order: usize, joins_features: bool) -> usize {
+    let mut sizes = inputs
+        .iter()
+        .map(|input| input.bindings.len() + if joins_features { input.features.len() } else { 0 })
+        .collect_vec();
+    sizes.sort_unstable();
+    let active_up_to = |order: usize| -> f64 {
+        let subsets = |size: usize| {
+            (1..=order.min(size)).map(move |k| statrs::function::factorial::binomial(size as u64, k as u64))
         };
-        let order = (2..=order).take_while(|&order| active_up_to(order) <= MOST_ACTIVE).last().unwrap_or(1);
+        sizes.iter().dedup_with_count().map(|(count, &size)| count as f64 * subsets(size).sum::<f64>()).sum()
+    };
+    (2..=order).take_while(|&order| active_up_to(order) <= MOST_ACTIVE).last().unwrap_or(1)
+}
 
-        let units = Units::fit(inputs);
-        let mut longer = Vocabulary::default();
-        let (mut examples, mut active, mut features) = (Lists::default(), Vec::new(), Vec::new());
-        for input in inputs {
-            units.encode(input, &mut active);
-            expand(&active, order, &mut features, &mut |key| {
-                Some((units.len() + longer.insert_full(key).0) as u32)
-            });
-            examples.push(features.iter().copied());
+impl Conjunctions {
+    /// The conjunctions of up to `order` units that occur in training, and the inputs that have each.
+    pub fn fit(inputs: &[Input], order: usize, joins_features: bool) -> (Self, Lists<u32>) {
+        let order = affordable(inputs, order, joins_features);
+        let (units, of_inputs) = Units::fit(inputs);
+        let joins = |unit: u32| joins_features || !units.is_feature(unit);
+        let mut joining = Lists::default();
+        of_inputs.iter().for_each(|own| joining.push(own.iter().copied().filter(|&unit| joins(unit))));
+
+        let mut inputs_with = of_inputs.transpose(units.len());
+        let mut conjunctions = Self { extensions: Lists::default(), order, units };
+        // Each later unit of each input that has the feature, as one number that sorts by unit.
+        let mut found: Vec<u64> = Vec::new();
+        for _ in 1..order {
+            for feature in conjunctions.extensions.len()..inputs_with.len() {
+                let last = conjunctions.last_unit(feature);
+                found.clear();
+                for &input in inputs_with.get(feature) {
+                    let later = joining.get(input as usize).iter().skip_while(|&&unit| unit != last).skip(1);
+                    found.extend(later.map(|&unit| u64::from(unit) << 32 | u64::from(input)));
+                }
+                found.sort_unstable();
+                let groups = || found.chunk_by(|a, b| a >> 32 == b >> 32);
+                conjunctions.extensions.push(groups().map(|group| (group[0] >> 32) as u32));
+                groups().for_each(|group| inputs_with.push(group.iter().map(|&pair| pair as u32)));
+            }
         }
-        (Self { units, longer, order }, examples)
+        (conjunctions, inputs_with)
     }
 
     pub fn len(&self) -> usize {
-        self.units.len() + self.longer.len()
+        self.units.len() + self.extensions.items().len()
     }
 
-    /// Fills `features` with the input's known conjunctions. `active` is scratch space.
+    fn last_unit(&self, feature: usize) -> u32 {
+        feature.checked_sub(self.units.len()).map_or(feature as u32, |longer| self.extensions.items()[longer])
+    }
+
+    /// Fills `features` with the input's known conjunctions, ascending. `active` is scratch space.
     pub fn encode(&self, input: &Input, active: &mut Vec<u32>, features: &mut Vec<u32>) {
         self.units.encode(input, active);
-        expand(active, self.order, features, &mut |key| {
-            Some((self.units.len() + self.longer.get_index_of(&key)?) as u32)
-        });
-    }
-
-    pub fn name(&self, mut feature: u32) -> String {
-        let mut units = Vec::new();
-        while let Some(index) =
-            (feature as usize).checked_sub(self.units.len()).filter(|_| units.len() < self.order)
+        features.clone_from(active);
+        let mut next = 0;
+        while let Some(feature) = features
+            .get(next)
+            .map(|&feature| feature as usize)
+            .filter(|&feature| feature < self.extensions.len())
         {
-            let (shorter, unit) = self.longer[index];
-            units.push(unit);
-            feature = shorter;
+            let (extensions, first) =
+                (self.extensions.get(feature), self.units.len() + self.extensions.range(feature).start);
+            let (least, most) = (extensions.first().unwrap_or(&u32::MAX), extensions.last().unwrap_or(&0));
+            let possible =
+                active[active.partition_point(|unit| unit < least)..].iter().take_while(|unit| *unit <= most);
+            features.extend(
+                possible.filter_map(|unit| Some((first + extensions.binary_search(unit).ok()?) as u32)),
+            );
+            next += 1;
         }
-        units.into_iter().chain([feature]).map(|unit| self.units.name(unit)).sorted().join(" & ")
     }
-}
 
-/// Lists the subsets of `units` up to size `order`. If `number` does not know a conjunction, none
-/// that extends it can be known either.
-fn expand(
-    units: &[u32],
-    order: usize,
-    features: &mut Vec<u32>,
-    number: &mut impl FnMut((u32, u32)) -> Option<u32>,
-) {
-    fn extend(
-        start: u32,
-        rest: &[u32],
-        room: usize,
-        features: &mut Vec<u32>,
-        number: &mut impl FnMut((u32, u32)) -> Option<u32>,
-    ) {
-        features.push(start);
-        if room == 0 {
-            return;
-        }
-        for (index, &unit) in rest.iter().enumerate() {
-            if let Some(longer) = number((start, unit)) {
-                extend(longer, &rest[index + 1..], room - 1, features, number);
-            }
-        }
+    pub fn name(&self, feature: u32, schema: &Schema) -> String {
+        let shorter = |&feature: &usize| Some(self.extensions.holder(feature.checked_sub(self.units.len())?));
+        let line = std::iter::successors(Some(feature as usize), shorter).take(self.order);
+        line.map(|feature| self.units.name(self.last_unit(feature), schema)).sorted().join(" & ")
     }
-    features.clear();
-    for (index, &unit) in units.iter().enumerate() {
-        extend(unit, &units[index + 1..], order.saturating_sub(1), features, number);
+
+    /// Whether each conjunction of a saved model extends an earlier one, so that no search goes round.
+    pub fn is_sound(&self) -> bool {
+        (0..self.extensions.len())
+            .all(|feature| feature < self.units.len() + self.extensions.range(feature).start)
+            && self.extensions.items().iter().all(|&unit| (unit as usize) < self.units.len())
     }
 }

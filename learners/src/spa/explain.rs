@@ -1,21 +1,21 @@
 //! A forest as indented trees and production rules, as Prolog, or as a Graphviz graph.
 
 use itertools::Itertools;
-use wugbench_datasets::Feature;
+use wugbench_datasets::{Feature, Input, Schema};
 
 use super::Forest;
-use super::attributes::Attribute;
 use super::walk::{Condition, Outcome, Walker};
+use crate::attributes::{Attribute, Row};
 use crate::explain::prolog_atom as atom;
-use crate::{Explain, Format};
+use crate::{Explain, Format, slots};
 
 pub(super) fn forest(forest: &Forest, request: &Explain) -> String {
     let trees = forest.trees.iter().enumerate().map(|(slot, tree)| {
         let (walker, output) = (Walker { forest, tree }, request.output_name(slot));
         match request.format {
-            Format::Text => text(&walker, &output),
+            Format::Text => text(&walker, &output, request.schema),
             Format::Prolog => prolog(&walker, slot),
-            Format::Dot => dot(&walker, slot, &output),
+            Format::Dot => dot(&walker, slot, &output, request.schema),
         }
     });
     let trees = trees.collect_vec().join("\n");
@@ -28,40 +28,53 @@ pub(super) fn forest(forest: &Forest, request: &Explain) -> String {
     }
 }
 
-fn name(attribute: Attribute) -> String {
-    let Attribute { role, from_last } = attribute;
-    let role = if role.name().parse::<isize>().is_ok() { format!("in({role})") } else { role.to_string() };
-    if from_last == 0 { role } else { format!("{role}[last-{from_last}]") }
-}
-
-fn condition_text(condition: &Condition) -> String {
+fn condition_text(condition: &Condition, schema: &Schema) -> String {
     match condition {
-        Condition::Is(attribute, value) => format!("{} = {value}", name(*attribute)),
-        Condition::NoneOf(attribute, _) => format!("{} is anything else", name(*attribute)),
-        Condition::AtMost(attribute, threshold) => format!("{} <= {threshold}", name(*attribute)),
-        Condition::Above(attribute, threshold) => format!("{} > {threshold}", name(*attribute)),
+        Condition::Is(attribute, value) => format!("{attribute} = {}", schema.show(&[*value])),
+        Condition::NoneOf(attribute, _) => format!("{attribute} is anything else"),
+        Condition::AtMost(attribute, threshold) => format!("{attribute} <= {threshold}"),
+        Condition::Above(attribute, threshold) => format!("{attribute} > {threshold}"),
         Condition::Has(feature) => format!("has {feature}"),
         Condition::Lacks(feature) => format!("lacks {feature}"),
     }
 }
 
-fn leaf_text(outcome: &Outcome) -> Option<String> {
+fn leaf_text(outcome: &Outcome, schema: &Schema) -> Option<String> {
     match outcome {
         Outcome::Subtree(_) => None,
-        Outcome::Class(class, Some(weight)) => Some(format!("{class} ({})", (weight * 10.0).round() / 10.0)),
-        Outcome::Class(class, None) => Some(class.to_string()),
-        Outcome::ValueOf(attribute) => Some(name(*attribute)),
+        Outcome::Class(class, Some(weight)) => {
+            Some(format!("{} ({})", schema.show(&[*class]), (weight * 10.0).round() / 10.0))
+        }
+        Outcome::Class(class, None) => Some(schema.show(&[*class])),
+        Outcome::ValueOf(attribute) => Some(attribute.to_string()),
     }
 }
 
-fn text(walker: &Walker, output: &str) -> String {
+/// The rules of the output slots that do not just repeat the input.
+pub(super) fn reason(forest: &Forest, input: &Input, row: &Row, request: &Explain) -> Option<String> {
+    let (stem, mut rules) = (input.symbols().collect_vec(), Vec::new());
+    for (slot, tree) in forest
+        .trees
+        .iter()
+        .enumerate()
+        .filter(|(slot, tree)| tree.classify(row) != slots::symbol_at(&stem, *slot))
+    {
+        let (path, outcome) = Walker { forest, tree }.follow(row);
+        let conditions = path.iter().map(|condition| condition_text(condition, request.schema)).join(" and ");
+        let conclusion = format!("{} = {}", request.output_name(slot), leaf_text(&outcome, request.schema)?);
+        rules.push(if path.is_empty() { conclusion } else { format!("if {conditions} then {conclusion}") });
+    }
+    rules.into_iter().reduce(|all, next| all + "; " + &next)
+}
+
+fn text(walker: &Walker, output: &str, schema: &Schema) -> String {
     let (mut tree, mut rules) = (format!("Tree for {output}\n"), format!("Rules for {output}\n"));
     walker.walk(&mut |path, outcome| {
-        let leaf = leaf_text(outcome);
+        let leaf = leaf_text(outcome, schema);
         match (path.split_last(), &leaf) {
             (Some((last, above)), _) => {
                 let ending = leaf.as_ref().map(|leaf| format!(": {leaf}")).unwrap_or_default();
-                tree += &format!("  {}{}{ending}\n", "|  ".repeat(above.len()), condition_text(last));
+                tree += &format!("  {}{}{ending}\n", "|  ".repeat(above.len()), condition_text(last, schema));
             }
             (None, Some(leaf)) => tree += &format!("  always {leaf}\n"),
             (None, None) => {}
@@ -70,7 +83,7 @@ fn text(walker: &Walker, output: &str) -> String {
             let conditions = if path.is_empty() {
                 "true".to_owned()
             } else {
-                path.iter().map(condition_text).join(" and ")
+                path.iter().map(|condition| condition_text(condition, schema)).join(" and ")
             };
             rules += &format!("  if {conditions} then {output} = {leaf}\n");
         }
@@ -138,7 +151,7 @@ fn prolog(walker: &Walker, slot: usize) -> String {
     clauses
 }
 
-fn dot(walker: &Walker, slot: usize, output: &str) -> String {
+fn dot(walker: &Walker, slot: usize, output: &str, schema: &Schema) -> String {
     // Graphviz reads HTML entities in labels, so `&` needs escaping too.
     let quote =
         |text: &str| format!("\"{}\"", text.replace('\\', "\\\\").replace('"', "\\\"").replace('&', "&amp;"));
@@ -147,13 +160,14 @@ fn dot(walker: &Walker, slot: usize, output: &str) -> String {
     walker.walk(&mut |path, outcome| {
         let node = format!("n{slot}_{count}");
         count += 1;
-        graph += &match leaf_text(outcome) {
+        graph += &match leaf_text(outcome, schema) {
             Some(leaf) => format!("    {node} [shape=box, label={}];\n", quote(&leaf)),
             None => format!("    {node} [shape=point];\n"),
         };
         ancestors.truncate(path.len());
         if let (Some(parent), Some(condition)) = (ancestors.last(), path.last()) {
-            graph += &format!("    {parent} -> {node} [label={}];\n", quote(&condition_text(condition)));
+            graph +=
+                &format!("    {parent} -> {node} [label={}];\n", quote(&condition_text(condition, schema)));
         }
         ancestors.push(node);
     });

@@ -6,7 +6,7 @@
 use itertools::Itertools;
 use statrs::distribution::{ContinuousCDF, Normal};
 
-use super::grow::{Data, Draft, class_runs};
+use super::grow::{Data, Draft};
 use super::splits::Case;
 
 /// C4.5 prefers the simpler tree even if it is expected to make this many more errors.
@@ -48,10 +48,11 @@ struct Pruner<'a, 'b> {
 impl Pruner<'_, '_> {
     /// Prunes a subtree that `cases` reach, and returns its expected errors.
     fn prune(&mut self, draft: &mut Draft, cases: &[Case]) -> f64 {
-        draft.counts = class_runs(cases).map(|(run, weight)| (run[0].class, weight)).collect();
+        let runs = self.data.class_runs(cases).collect_vec();
+        draft.counts = runs.iter().map(|(run, weight)| (run[0].class, *weight)).collect();
         let as_leaf = self.as_leaf(cases);
         let Some(question) = draft.question else { return as_leaf };
-        draft.copied = self.data.copied(question, cases);
+        draft.copied = self.data.copied(question, &runs);
 
         // A raised subtree meets new cases, and perhaps values for which it has no branch yet.
         let mut old = std::mem::take(&mut draft.branches).into_iter().peekable();
@@ -96,7 +97,7 @@ impl Pruner<'_, '_> {
     }
 
     fn as_leaf(&self, cases: &[Case]) -> f64 {
-        let (weight, errors) = weight_and_errors(class_runs(cases).map(|(_, weight)| weight));
+        let (weight, errors) = weight_and_errors(self.data.class_runs(cases).map(|(_, weight)| weight));
         errors + self.added_errors(weight, errors)
     }
 

@@ -1,13 +1,12 @@
 //! Finds the best split of a node's examples.
-//!
-//! With f(x) = x log2 x, the entropy of counts that sum to n is (f(n) - Σ f(count)) / n. So every
-//! measure here is a few sums of f, and f of a whole number is a table look-up.
 
-use super::attributes::{MISSING, Table, Values};
+use itertools::Itertools;
+
+use super::counts::{Counter, Rows};
+use super::entropy::{Contingency, TOLERANCE, Tally, Terms};
 use super::{Criterion, Spa};
+use crate::attributes::{MISSING, Table, Values};
 
-/// Differences below this are ties, so that rounding never picks a split.
-const TOLERANCE: f64 = 1e-9;
 /// C4.5 lets a gain fall this far short of the average.
 const AVERAGE_GAIN_SLACK: f64 = 1e-3;
 
@@ -41,54 +40,26 @@ struct Candidate {
     split_information: f64,
 }
 
-struct EntropyTerms(Vec<f64>);
-
-impl EntropyTerms {
-    fn exact(x: f64) -> f64 {
-        if x > TOLERANCE { x * x.log2() } else { 0.0 }
-    }
-
-    #[inline]
-    fn of(&self, x: f64) -> f64 {
-        let whole = x as i32;
-        match self.0.get(whole as usize) {
-            Some(&term) if f64::from(whole) == x => term,
-            _ => Self::exact(x),
-        }
-    }
+/// What the trees of one forest share.
+pub(super) struct Lesson<'a> {
+    pub options: &'a Spa,
+    pub table: &'a Table,
+    f: Terms,
+    rows: Rows,
 }
 
-/// Weights by code, which remembers the codes in use so that clearing costs no more than filling.
-#[derive(Default)]
-struct Tally {
-    weights: Vec<f64>,
-    used: Vec<u32>,
-}
-
-impl Tally {
-    fn new(codes: usize) -> Self {
-        Self { weights: vec![0.0; codes], used: Vec::new() }
-    }
-
-    #[inline]
-    fn add(&mut self, code: u32, weight: f64) {
-        let total = &mut self.weights[code as usize];
-        if *total == 0.0 {
-            self.used.push(code);
-        }
-        *total += weight;
-    }
-
-    #[inline]
-    fn drain(&mut self) -> impl Iterator<Item = (u32, f64)> {
-        self.used.drain(..).map(|code| (code, std::mem::take(&mut self.weights[code as usize])))
+impl<'a> Lesson<'a> {
+    pub fn new(options: &'a Spa, table: &'a Table) -> Self {
+        Self { options, table, f: Terms::up_to(table.rows()), rows: Rows::new(table) }
     }
 }
 
 pub(super) struct Search<'a> {
     options: &'a Spa,
     table: &'a Table,
-    f: EntropyTerms,
+    f: &'a Terms,
+    counter: Counter<'a>,
+    counted: Vec<Contingency>,
     within_class: Tally,
     overall: Tally,
     /// For each feature, what its presence adds to Σ f over the cells of its table.
@@ -99,16 +70,18 @@ pub(super) struct Search<'a> {
 }
 
 /// A node's cases, cut where the class changes, with the weight of each class.
-type Runs<'a> = [(&'a [Case], f64)];
+pub(super) type Runs<'a> = [(&'a [Case], f64)];
 
 impl<'a> Search<'a> {
-    pub fn new(options: &'a Spa, table: &'a Table) -> Self {
+    pub fn new(Lesson { options, table, f, rows }: &'a Lesson) -> Self {
         let nominal = |values: &Values| if let Values::Nominal(symbols) = values { symbols.len() } else { 0 };
         let codes = table.values.iter().map(nominal).max().unwrap_or(0).max(table.features.len());
         Self {
             options,
             table,
-            f: EntropyTerms((0..=table.rows()).map(|x| EntropyTerms::exact(x as f64)).collect()),
+            f,
+            counter: Counter::new(rows),
+            counted: Vec::new(),
             within_class: Tally::new(codes),
             overall: Tally::new(codes),
             feature_terms: vec![0.0; table.features.len()],
@@ -117,12 +90,24 @@ impl<'a> Search<'a> {
         }
     }
 
-    /// The best admissible question. Attributes that have one value here are removed from `varying`.
+    /// The best admissible question. Attributes that can split no part of the node leave `varying`.
     pub fn best(&mut self, runs: &Runs, classes: usize, varying: &mut Vec<usize>) -> Option<Question> {
         let total = runs.iter().map(|(_, weight)| weight).sum();
+        let are_whole = runs.iter().all(|(cases, weight)| *weight == cases.len() as f64);
+        if are_whole {
+            self.counter.count(self.f, varying, runs, self.options.m, &mut self.counted);
+        }
         self.candidates.clear();
+        let mut counted = 0;
         varying.retain(|&attribute| match &self.table.values[attribute] {
-            Values::Nominal(_) => self.try_values(attribute, runs, total),
+            Values::Nominal(_) if are_whole && self.counter.covers(attribute) => {
+                counted += 1;
+                self.try_values(attribute, self.counted[counted - 1], total)
+            }
+            Values::Nominal(_) => {
+                let table = self.weigh(self.table.column(attribute), runs);
+                self.try_values(attribute, table, total)
+            }
             Values::Numeric(numbers) => self.try_thresholds(attribute, numbers, runs, total, classes),
         });
         if !self.table.features.is_empty() {
@@ -140,15 +125,17 @@ impl<'a> Search<'a> {
             }
             _ => true,
         };
-        let use_all = !self.candidates.iter().any(|candidate| has_few_values(&candidate));
-        let averaged = self.candidates.iter().filter(|candidate| use_all || has_few_values(candidate));
-        let (sum, count) =
-            averaged.fold((0.0, 0.0), |(sum, count), candidate| (sum + candidate.gain, count + 1.0));
+        let sum_of = |(sum, count), candidate: &Candidate| (sum + candidate.gain, count + 1.0);
+        let (sum, count) = match self.candidates.iter().filter(has_few_values).fold((0.0, 0.0), sum_of) {
+            (_, 0.0) => self.candidates.iter().fold((0.0, 0.0), sum_of),
+            of_few => of_few,
+        };
+        let least_gain = sum / count - AVERAGE_GAIN_SLACK;
         let mut best: Option<(f64, Question)> = None;
         for candidate in &self.candidates {
             let merit = match self.options.criterion {
                 Criterion::Gain => candidate.gain,
-                Criterion::GainRatio if candidate.gain < sum / count - AVERAGE_GAIN_SLACK => continue,
+                Criterion::GainRatio if candidate.gain < least_gain => continue,
                 Criterion::GainRatio => candidate.gain / candidate.split_information,
             };
             if best.is_none_or(|(best, _)| merit > best + TOLERANCE) {
@@ -164,36 +151,38 @@ impl<'a> Search<'a> {
         self.candidates.push(Candidate { question, gain, split_information });
     }
 
-    fn try_values(&mut self, attribute: usize, runs: &Runs, total: f64) -> bool {
-        let column = self.table.column(attribute);
-        let (mut cells, mut classes, mut known) = (0.0, 0.0, 0.0);
-        for (cases, _) in runs {
-            for case in *cases {
-                let code = column[case.row as usize];
-                if code != MISSING {
-                    self.within_class.add(code, f64::from(case.weight));
-                }
-            }
-            let mut of_class = 0.0;
-            for (code, weight) in self.within_class.drain() {
-                cells += self.f.of(weight);
-                of_class += weight;
-                self.overall.add(code, weight);
-            }
-            classes += self.f.of(of_class);
-            known += of_class;
-        }
-        let varies = self.overall.used.len() > 1;
-        let (mut branches, mut large_enough) = (0.0, 0);
-        for (_, weight) in self.overall.drain() {
-            branches += self.f.of(weight);
-            large_enough += usize::from(weight >= self.options.m as f64 - TOLERANCE);
-        }
+    /// Whether the attribute can still split the cases.
+    fn try_values(&mut self, attribute: usize, table: Contingency, total: f64) -> bool {
+        let Contingency { cells, classes, branches, known, large_enough } = table;
         if large_enough >= 2 {
             let gain = (self.f.of(known) - classes - branches + cells) / total;
             self.propose(Question::Value { attribute }, gain, branches, known, total);
         }
-        varies
+        // Less of each value reaches a branch, so one that allows no split here allows none below.
+        large_enough >= 2
+    }
+
+    /// The table of cases that may be fractions, or lack a value.
+    fn weigh(&mut self, column: &[u32], runs: &Runs) -> Contingency {
+        let mut table = Contingency::default();
+        for (cases, _) in runs {
+            for case in cases.iter().filter(|case| column[case.row as usize] != MISSING) {
+                self.within_class.add(column[case.row as usize], f64::from(case.weight));
+            }
+            let mut of_class = 0.0;
+            for (code, weight) in self.within_class.drain() {
+                table.cells += self.f.of(weight);
+                of_class += weight;
+                self.overall.add(code, weight);
+            }
+            table.classes += self.f.of(of_class);
+            table.known += of_class;
+        }
+        for (_, weight) in self.overall.drain() {
+            table.branches += self.f.of(weight);
+            table.large_enough += usize::from(weight >= self.options.m as f64 - TOLERANCE);
+        }
+        table
     }
 
     fn try_thresholds(
@@ -208,12 +197,15 @@ impl<'a> Search<'a> {
         const RADIX_FROM: usize = 256;
         let column = self.table.column(attribute);
         self.ranked.clear();
-        let (mut below, mut above) = (vec![0.0; runs.len()], vec![0.0; runs.len()]);
-        for (run, (cases, _)) in runs.iter().enumerate() {
-            for case in cases.iter().filter(|case| column[case.row as usize] != MISSING) {
-                self.ranked.push((column[case.row as usize], run as u32, case.weight));
-                above[run] += f64::from(case.weight);
-            }
+        // With nothing else in this loop, many of its scattered reads are under way at once.
+        for (run, (cases, _)) in (0..).zip(runs) {
+            self.ranked.extend(cases.iter().map(|case| (column[case.row as usize], run, case.weight)));
+        }
+        let (mut below, mut above) = (vec![0.0; runs.len()], runs.iter().map(|run| run.1).collect_vec());
+        if self.table.has_missing[attribute] {
+            self.ranked.retain(|case| case.0 != MISSING);
+            above.fill(0.0);
+            self.ranked.iter().for_each(|case| above[case.1 as usize] += f64::from(case.2));
         }
         if self.ranked.len() >= RADIX_FROM {
             radsort::sort_by_key(&mut self.ranked, |case| case.0);
@@ -224,7 +216,7 @@ impl<'a> Search<'a> {
             return false;
         }
 
-        let f = &self.f;
+        let f = self.f;
         let known: f64 = above.iter().sum();
         let of_classes: f64 = above.iter().map(|&weight| f.of(weight)).sum();
         // C4.5 asks each side for a tenth of a class's fair share, but no more than 25.
@@ -252,10 +244,11 @@ impl<'a> Search<'a> {
         if let Some((purity, branches, low, high)) = best {
             // Naming one of many thresholds costs information, which is charged to the gain.
             let gain = (f.of(known) - of_classes + purity - cuts.log2()) / total;
-            // The threshold is the largest training value up to the midpoint.
-            let midpoint = f64::midpoint(numbers[low as usize], numbers[high as usize]);
-            let rank = (numbers.partition_point(|&number| number <= midpoint) as u32 - 1).min(high - 1);
             if gain > TOLERANCE {
+                // The threshold is the largest training value up to the midpoint.
+                let midpoint = f64::midpoint(numbers[low as usize], numbers[high as usize]);
+                let between = &numbers[low as usize + 1..high as usize];
+                let rank = low + between.partition_point(|&number| number <= midpoint) as u32;
                 self.propose(Question::Threshold { attribute, rank }, gain, branches, known, total);
             }
         }

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use wugbench_datasets::{Feature, Filler, Symbol};
 
-use super::attributes::{Attributes, Row};
+use crate::attributes::{Attributes, Row};
 use crate::slots::{self, Beliefs};
 
 /// A node this deep is a leaf. It keeps recursion within the smallest usual stack.
@@ -36,7 +36,7 @@ pub(super) enum Test {
     Has(Feature),
 }
 
-enum Step {
+pub(super) enum Step {
     Child(usize),
     /// The value is unknown, so every child has a say.
     AllChildren,
@@ -55,7 +55,7 @@ impl Node {
         self.counts.iter().fold((0, 0.0), |best, &count| if count.1 > best.1 { count } else { best })
     }
 
-    fn step(&self, row: &Row) -> Step {
+    pub fn step(&self, row: &Row) -> Step {
         match &self.test {
             None => Step::Stay,
             Some(Test::Has(feature)) => Step::Child(usize::from(row.features.contains(feature))),

@@ -4,8 +4,8 @@ use itertools::Itertools;
 use wugbench_datasets::{Feature, Symbol};
 
 use super::Forest;
-use super::attributes::Attribute;
-use super::tree::{Node, Test, Tree};
+use super::tree::{Node, Step, Test, Tree};
+use crate::attributes::{Attribute, Row};
 
 /// What holds on one branch.
 #[derive(Clone)]
@@ -65,6 +65,26 @@ impl<'a> Walker<'a> {
                 listed.chain([(Condition::NoneOf(tested, values), default)]).collect()
             }
         }
+    }
+
+    /// The conditions that a row meets, and where they lead. A missing value stops it short of a leaf.
+    pub fn follow(&self, row: &Row) -> (Vec<Condition<'a>>, Outcome<'a>) {
+        let (mut path, mut outcome) = (Vec::new(), self.outcome(&self.tree.nodes[0]));
+        while let Outcome::Subtree(node) = outcome {
+            let mut branches = self.branches(node);
+            let place = match (node.step(row), &node.test) {
+                (Step::AllChildren, _) => break,
+                (Step::Child(branch), Some(Test::Value { values, .. })) => {
+                    values.iter().filter(|value| **value < values[branch]).count()
+                }
+                (Step::Child(branch), _) => branch,
+                _ => branches.len() - 1,
+            };
+            let (condition, next) = branches.swap_remove(place);
+            path.push(condition);
+            outcome = next;
+        }
+        (path, outcome)
     }
 
     /// Visits the root and every branch, depth first, with the conditions that lead there.

@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
-use wugbench_datasets::{Feature, Symbol};
+use wugbench_datasets::{Feature, Schema, Symbol};
 
 /// A lemma and its tags.
 pub(super) struct Stem<'a> {
@@ -82,18 +82,18 @@ impl Rule {
     }
 
     /// In the paper's notation, with `n` for the position or else the given one.
-    pub fn describe(&self, position: Option<isize>) -> String {
+    pub fn describe(&self, position: Option<isize>, schema: &Schema) -> String {
         let place = |offset: isize| match (position, offset) {
             (Some(position), _) => (position + offset).to_string(),
             (None, 0) => "n".to_owned(),
             (None, _) => format!("n{offset:+}"),
         };
         let literal = |literal: &Literal| match literal {
-            Literal::In(offset, symbol) => format!("in({}) = {symbol}", place(*offset)),
+            Literal::In(offset, symbol) => format!("in({}) = {}", place(*offset), schema.show(&[*symbol])),
             Literal::Tag(tag, wanted) => format!("{} {tag}", if *wanted { "has" } else { "lacks" }),
         };
         let conclusion = match self.conclusion {
-            Conclusion::Symbol(symbol) => format!("out({}) = {symbol}", place(0)),
+            Conclusion::Symbol(symbol) => format!("out({}) = {}", place(0), schema.show(&[symbol])),
             Conclusion::Copy(offset) => format!("out({}) = in({})", place(0), place(offset)),
         };
         if self.literals.is_empty() {

@@ -1,5 +1,11 @@
+mod backoff;
+mod cognitive;
+mod constructions;
+mod hostile;
 mod inflection;
 mod networks;
+mod patterns;
+mod ripper;
 mod snow;
 mod spa;
 
@@ -59,9 +65,30 @@ impl Fitted {
             .collect()
     }
 
+    /// The model's belief in an answer to one input.
+    fn score(&self, input: &str, answer: &str) -> f64 {
+        self.model.score(&self.inputs(input), &[self.schema.read_answer(answer)]).unwrap()[0]
+    }
+
+    /// The rule that answers one input.
+    fn reason(&self, input: &str) -> Option<String> {
+        let request = Explain { format: Format::Text, schema: &self.schema, inputs: &self.inputs(input) };
+        self.model.reasons(&request).unwrap().remove(0)
+    }
+
     fn explanation(&self) -> String {
         self.model.explain(&Explain { format: Format::Text, schema: &self.schema, inputs: &[] }).unwrap()
     }
+}
+
+#[track_caller]
+fn assert_near(found: f64, expected: f64) {
+    assert!((found - expected).abs() < 1e-4, "{found} should be {expected}");
+}
+
+#[track_caller]
+fn assert_mentions(text: &str, parts: &[&str]) {
+    assert!(parts.iter().all(|part| text.contains(part)), "`{text}` should mention {parts:?}");
 }
 
 #[test]

@@ -65,3 +65,52 @@ fn validation_data_picks_the_epoch() {
     train.validation = Examples { inputs: train.inputs.clone(), targets: early.clone() };
     assert_eq!(first_and_final(&train)[1], early);
 }
+
+#[test]
+fn only_event_semantics_tell_two_constructions_apart() {
+    let text = chases(|_| true)
+        .lines()
+        .map(|line| format!("{line};EVENT-SEM=PLAIN\nwell {line};EVENT-SEM=WELL\n"))
+        .collect::<String>();
+    let train = train_set(Kind::Sentences, &text);
+    let right = |learner| {
+        let answers = try_fit(learner, json!({ "batch": 8, "epochs": 60 }), &train)
+            .unwrap()
+            .model
+            .predict(&train.inputs)
+            .unwrap();
+        answers.iter().zip(&train.targets).filter(|(answer, target)| answer == target).count()
+    };
+    assert_eq!(["dual-path", "linked-path", "no-event-semantics"].map(right), [112, 112, 56]);
+}
+
+#[test]
+fn a_lesion_damages_a_copy_of_one_pathway() {
+    let train = train_set(Kind::Sentences, &chases(|_| true));
+    let model = try_fit("dual-path", json!({ "batch": 8, "epochs": 60 }), &train).unwrap().model;
+    let after = |lesion: &str| {
+        let damaged = model.lesioned(&lesion.parse().unwrap(), &mut generator("lesion", &[]))?;
+        damaged.predict(&train.inputs)
+    };
+    // Without `what`, nothing of the message's concepts reaches the first word.
+    let without_what = after("what_to_word:1").unwrap();
+    assert!(without_what.iter().all(|answer| answer.first() == without_what[0].first()));
+    assert_ne!(after("what_to_word:1:random").unwrap(), train.targets);
+    assert_eq!(after("what_to_word:0").unwrap(), train.targets);
+    assert!(after("hidden_to_what:0.5").unwrap_err().to_string().contains("no pathway"));
+}
+
+#[test]
+fn claspnet_remembers_earlier_words_and_answers_alike_in_any_company() {
+    let sentence = |(first, label): (&str, u8)| {
+        format!("{first}\t0\t{label}\n{first} , it\t1\t{label}\n{first} , it ran\t1\t{label}\n")
+    };
+    let text =
+        "sentence\tlater\tnegative\n".to_owned() + &[("yes", 0), ("no", 1)].map(sentence).concat().repeat(40);
+    let train = train_set(Kind::Clauses, &text);
+    let model = try_fit("claspnet", json!({ "margin": 0.2 }), &train).unwrap();
+    assert_eq!(model.model.predict(&train.inputs).unwrap(), train.targets);
+    assert_eq!(model.answers("no , it ran\n"), ["1\t1"]);
+    let blind = try_fit("claspnet", json!({ "margin": 0.2, "inputs": "meaning" }), &train).unwrap();
+    assert_eq!(blind.answers("no , it ran\n"), ["1\t?"], "no word here has a meaning");
+}

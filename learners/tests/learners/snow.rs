@@ -1,7 +1,7 @@
 use serde_json::json;
 use wugbench_learners::datasets::Kind;
 
-use crate::fit;
+use crate::{assert_near, fit};
 
 /// With α = 2, β = 0.5, θ = 1 and w0 = 0.4:
 /// 1. p links a and x; 0.8 < 1, so both are promoted to 0.8.
@@ -25,6 +25,36 @@ fn winnow_matches_a_worked_example() {
     );
     // Only `a` occurs twice with a node: it is linked in step 3, and promoted.
     assert_eq!(learn(0.0, 2), "label = q (1 links) 0.800 u=a label = p (0 links)");
+}
+
+/// The same examples, with steps of 0.25:
+/// 1. p has 0.8 < 1, so a and x rise to 0.65.
+/// 2. So do q's a and y. p has 0.65 and is left alone.
+/// 3. q has 0.65 + 0.4 and is left alone. p has 1.3 and falls to 0.4.
+#[test]
+fn the_perceptron_matches_a_worked_example() {
+    let learn = |average| {
+        let options = json!({ "rule": "perceptron", "conjunctions": 1, "cycles": 1, "rate": 0.25, "threshold": 1, "initial_weight": 0.4, "separator": 0, "average": average });
+        let text = fit("snow", options, Kind::Table, "u,v,label\na,x,p\na,y,q\na,x,q\n").explanation();
+        text.split_once(":\n").unwrap().1.split_whitespace().collect::<Vec<_>>().join(" ")
+    };
+    assert_eq!(
+        learn(false),
+        "label = q (3 links) 0.650 u=a 0.650 v=y 0.400 v=x label = p (2 links) 0.400 u=a 0.400 v=x"
+    );
+    // The mean of 0.65, 0.65 and 0.4.
+    assert!(learn(true).ends_with("label = p (2 links) 0.567 u=a 0.567 v=x"), "{}", learn(true));
+}
+
+#[test]
+fn naive_bayes_gives_the_posterior() {
+    let table = "u,v,label\na,x,p\na,x,p\na,y,p\nb,y,p\na,y,q\nb,x,q\nb,y,q\n";
+    let model = fit("snow", json!({ "rule": "bayes", "conjunctions": 1 }), Kind::Table, table);
+    // 4/7 · 3/4 · 2/4 against 3/7 · 1/3 · 1/3.
+    assert_near(model.score("a,x", "p"), 9.0 / 11.0);
+    // 4/7 · 1/4 · 2/4 against 3/7 · 2/3 · 2/3.
+    assert_near(model.score("b,y", "p"), 3.0 / 11.0);
+    assert_near(model.score("c,z", "p"), 4.0 / 7.0);
 }
 
 #[test]

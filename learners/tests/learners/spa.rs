@@ -106,3 +106,23 @@ fn an_unpruned_forest_fits_any_consistent_data() {
         assert!(model.answers(&format!("stem\tform\n{text}")).iter().eq(pairs.values()), "seed {seed}");
     }
 }
+
+#[test]
+fn threads_do_not_change_a_large_tree() {
+    let row = |row: u64| {
+        let [a, b, c, noise] = [3, 11, 23, 40].map(|shift| row.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> shift);
+        format!(
+            "a{},b{},{},k{}\n",
+            a % 3,
+            b % 7,
+            c % 50,
+            u8::from((a % 3 == 0) ^ (c % 50 > 20) ^ (noise % 9 == 0))
+        )
+    };
+    let table = "a,b,c,label\n".to_owned() + &(0..70_000).map(row).collect::<String>();
+    let [alone, shared] = [1, 3].map(|threads| {
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
+        pool.install(|| crate::fit("spa", json!({}), Kind::Table, &table).explanation())
+    });
+    assert!(alone == shared && alone.lines().count() > 100);
+}

@@ -5,14 +5,14 @@ use itertools::Itertools;
 use super::clues::*;
 use super::{chosen, column_names, with_uses};
 use crate::read::Options;
-use crate::read::layout::{Layout, find_name};
+use crate::read::layout::{Layout, name_finder};
 use crate::read::sheet::Sheet;
 use crate::{Kind, Result, Segments, Use};
 
 pub(super) fn inflection(sheet: &Sheet, options: &Options, has_answers: bool) -> Result<Layout> {
     let by_header = INFLECTION_NAMES.map(|(read_as, names)| (read_as, named(sheet, names)));
     let known = by_header.iter().filter(|(_, place)| place.is_some()).count();
-    let names_a_column = |name| find_name(&sheet.sample[0].cells, name).is_some();
+    let find = name_finder(&sheet.sample[0].cells);
     let has_header = options.header.unwrap_or_else(|| {
         let titles_numbers = |column| {
             is_numeric(sheet, column, 1)
@@ -20,7 +20,7 @@ pub(super) fn inflection(sheet: &Sheet, options: &Options, has_answers: bool) ->
         };
         known >= 2
             || (sheet.width() == 1 && named(sheet, &["lemma", "lexeme"]).is_some())
-            || options.target.iter().any(|name| names_a_column(name))
+            || options.target.iter().any(|name| find(name).is_some())
             || (2..sheet.width()).any(titles_numbers)
     });
     let mut names = column_names(sheet, has_header);

@@ -6,7 +6,7 @@ use super::clues::*;
 use super::{chosen, column_names, with_uses};
 use crate::read::Options;
 use crate::read::declared::{Attribute, Values};
-use crate::read::layout::{Layout, find_name, survey};
+use crate::read::layout::{Layout, name_finder, survey};
 use crate::read::number::is_missing_number;
 use crate::read::sheet::{Dialect, Sheet};
 use crate::{Error, Kind, Result, Use};
@@ -18,7 +18,8 @@ fn table_has_header(sheet: &Sheet, options: &Options) -> bool {
     let titles_numbers = |column: usize| {
         is_numeric(sheet, column, 1) && !is_number(&first[column]) && !is_missing_number(&first[column])
     };
-    let names_target = options.target.iter().any(|name| !is_number(name) && find_name(first, name).is_some());
+    let find = name_finder(first);
+    let names_target = options.target.iter().any(|name| !is_number(name) && find(name).is_some());
     if names_target || (0..first.len()).any(titles_numbers) {
         return true;
     }
@@ -34,7 +35,7 @@ fn table_uses(
     mut read_as: impl FnMut(usize) -> Result<Use>,
 ) -> Result<Vec<Use>> {
     if let Some(name) = names.iter().duplicates().next() {
-        return Err(Error::in_file(sheet.name, format!("two columns are named `{name}`; rename one")));
+        return Err(sheet.fault(format!("two columns are named `{name}`; rename one")));
     }
     let (ignored, nominal) = (chosen(names, &options.ignore)?, chosen(names, &options.nominal)?);
     let mut targets = chosen(names, &options.target)?;
@@ -50,7 +51,7 @@ fn table_uses(
         })
         .try_collect()?;
     if !uses.iter().any(|read_as| read_as.is_input()) {
-        return Err(Error::in_file(sheet.name, "no column is left to learn from"));
+        return Err(sheet.fault("no column is left to learn from"));
     }
     Ok(uses)
 }
@@ -95,7 +96,9 @@ pub(super) fn table(sheet: &Sheet, options: &Options) -> Result<Layout> {
         let has_fractions = cells
             .clone()
             .any(|cell| cell.trim_end_matches('0').trim_end_matches(['.', ',']).contains(['.', ',']));
-        if evidence[column].others == 0 && has_fractions && cells.unique().count() > MOST_CODES {
+        let (rows, distinct) = (cells.clone().count(), cells.unique().count());
+        let is_measure = has_fractions || 10 * distinct > 9 * rows;
+        if evidence[column].others == 0 && is_measure && distinct > MOST_CODES {
             return Err(numeric_target(sheet, sheet.sample[0].line, &names[column]));
         }
     }
@@ -106,7 +109,7 @@ pub(super) fn declared(sheet: &Sheet, attributes: &[Attribute], options: &Option
     let names = attributes.iter().map(|attribute| attribute.name.clone()).collect_vec();
     let unsupported = |attribute: &Attribute, kind: &str| {
         let name = &attribute.name;
-        sheet.error(
+        sheet.header_error(
             attribute.line,
             format!("`{name}` is a {kind} attribute, which no learner takes; pass --ignore '{name}'"),
         )
@@ -132,7 +135,7 @@ pub(super) fn declared(sheet: &Sheet, attributes: &[Attribute], options: &Option
 }
 
 fn numeric_target(sheet: &Sheet, line: usize, name: &str) -> Error {
-    sheet.error(
+    sheet.header_error(
         line,
         format!("the target `{name}` is numeric, and wugbench predicts labels; choose another --target, or pass --nominal '{name}'"),
     )

@@ -12,6 +12,7 @@ pub(super) enum Marker {
     Diamond,
     DownTriangle,
     Cross,
+    None,
 }
 
 #[derive(Clone, Copy)]
@@ -34,16 +35,40 @@ impl Style {
         is_joined: false,
     };
 
+    /// A line to read others against.
+    pub const GUIDE: Self = Self {
+        colour: RGBColor(160, 160, 160),
+        marker: Marker::None,
+        is_hollow: false,
+        dash: Some(4.0),
+        is_joined: true,
+    };
+
+    /// For series that are not learners.
+    pub fn numbered(index: usize) -> Self {
+        let looks = [
+            (Family::Symbolic, 0),
+            (Family::Connectionist, 1),
+            (Family::Linear, 0),
+            (Family::Other, 0),
+            (Family::Baseline, 1),
+        ];
+        let (family, shade) = looks[index % looks.len()];
+        Self::new(family, shade, index / looks.len())
+    }
+
     /// `variant` counts the earlier rows of the same learner, from which this one differs in its
     /// line and filling, but not in its colour.
     pub fn new(family: Family, shade: usize, variant: usize) -> Self {
         let (marker, colours): (_, &[u32]) = match family {
-            Family::Symbolic => {
-                (Marker::Square, &[0xd55e00, 0xe69f00, 0x882255, 0x8c510a, 0xee8866, 0xddcc77])
-            }
-            Family::Connectionist => {
-                (Marker::Circle, &[0x56b4e9, 0x0072b2, 0x7f9fb5, 0x332288, 0x9988dd, 0x001f33])
-            }
+            Family::Symbolic => (
+                Marker::Square,
+                &[0xd55e00, 0xe69f00, 0x882255, 0x8c510a, 0xee8866, 0xddcc77, 0xcc3311, 0x661100, 0xee3377],
+            ),
+            Family::Connectionist => (
+                Marker::Circle,
+                &[0x56b4e9, 0x0072b2, 0x7f9fb5, 0x332288, 0x9988dd, 0x001f33, 0x44aa99, 0x5e2ca5, 0x004488],
+            ),
             Family::Linear => (Marker::Triangle, &[0x009e73, 0x117733, 0x999933]),
             Family::Baseline => (Marker::Diamond, &[0xa0a0a0, 0x555555, 0x000000]),
             Family::Other => (Marker::DownTriangle, &[0xcc79a7, 0xaa4499, 0x661100]),
@@ -78,6 +103,7 @@ impl Marker {
             angles.map(|angle| (radius * angle.sin(), -radius * angle.cos())).collect()
         };
         match self {
+            Self::None => Vec::new(),
             Self::Square => polygon(4, 1.25, 0.125),
             Self::Circle => polygon(16, 1.0, 0.0),
             Self::Triangle => polygon(3, 1.35, 0.0),

@@ -1,0 +1,73 @@
+//! The names of representations, in flags and in files.
+
+use std::str::FromStr;
+use std::sync::LazyLock;
+
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
+
+use super::{Classes, Control, Knowledge, Representation};
+use crate::{Error, Result, unknown_name};
+
+/// No noun of WordNet lies deeper.
+const MOST_LEVELS: u8 = 19;
+
+const fn real(classes: Classes) -> Representation {
+    Representation::Knowledge(Knowledge { classes, control: None })
+}
+
+impl Representation {
+    /// All but the higher levels of hypernyms, and the controls.
+    pub const ALL: &'static [Self] = &[
+        Self::Left,
+        Self::RightSuffix,
+        Self::CvTemplate,
+        Self::Edits,
+        Self::Words,
+        Self::Lemmas,
+        real(Classes::Level(0)),
+        real(Classes::Level(1)),
+        real(Classes::Hypernyms),
+        real(Classes::Corelex),
+        real(Classes::Lists),
+        Self::Tags,
+        Self::Attributes,
+        Self::History,
+        Self::Message,
+        Self::Columns,
+        Self::Native,
+    ];
+}
+
+impl FromStr for Representation {
+    type Err = Error;
+
+    fn from_str(name: &str) -> Result<Self> {
+        static NAMED: LazyLock<Vec<(String, Representation)>> = LazyLock::new(|| {
+            let with_controls = |representation| match representation {
+                Representation::Knowledge(knowledge) => {
+                    [None, Some(Control::Uniform), Some(Control::Permuted)]
+                        .map(|control| Representation::Knowledge(Knowledge { control, ..knowledge }))
+                        .to_vec()
+                }
+                other => vec![other],
+            };
+            let levels = (2..=MOST_LEVELS).map(|level| real(Classes::Level(level)));
+            let all = Representation::ALL.iter().copied().chain(levels).flat_map(with_controls);
+            all.map(|representation| (representation.to_string(), representation)).collect()
+        });
+        let found = NAMED.iter().find(|(other, _)| other.eq_ignore_ascii_case(name));
+        Ok(found.ok_or_else(|| unknown_name("representation", name, NAMED.iter().map(|(name, _)| name)))?.1)
+    }
+}
+
+impl Serialize for Representation {
+    fn serialize<S: Serializer>(&self, serializer: S) -> std::result::Result<S::Ok, S::Error> {
+        serializer.collect_str(self)
+    }
+}
+
+impl<'de> Deserialize<'de> for Representation {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> std::result::Result<Self, D::Error> {
+        String::deserialize(deserializer)?.parse().map_err(serde::de::Error::custom)
+    }
+}
