@@ -1,5 +1,6 @@
 import json
 import re
+import shutil
 import subprocess
 
 import pytest
@@ -16,9 +17,27 @@ def test_the_tutorial_ends_in_a_typeset_table(tmp_path):
     assert "logistic" in text and f"{100 * logistic['test_accuracy']:.1f}" in text
 
 
-@pytest.mark.parametrize("name, sample", [("quick", 40), ("ling1993", 6), ("ling1994", 15)])
+@pytest.mark.parametrize(
+    "name, sample",
+    [
+        ("quick", 40),
+        ("ling1993", 6),
+        ("ling1994", 15),
+        ("chang2002", 3),
+        ("claspnet", 2),
+        ("krymolowski1998", 10),
+        ("hughes", 20),
+        ("matrix", 10),
+        ("growth", 10),
+        ("wugs", 2),
+    ],
+)
 def test_the_committed_results_verify(wugbench, name, sample):
-    assert "No difference" in wugbench(f"verify {ROOT}/results/{name} --sample {sample}")
+    # As a clone has it: without the cell files, which could cover for a fault in results.json.
+    shutil.copytree(
+        ROOT / "results" / name, name, ignore=shutil.ignore_patterns("cells", "splits", "items.csv")
+    )
+    assert "No difference" in wugbench(f"verify {name} --sample {sample}")
 
 
 def test_the_readme_has_the_committed_accuracies():
@@ -31,6 +50,6 @@ def test_the_readme_has_the_committed_accuracies():
 
 
 def test_links_lead_somewhere():
-    for page in [ROOT / "README.md", ROOT / "datasets/data/README.md", *ROOT.glob("docs/*.md")]:
+    for page in [*ROOT.glob("*.md"), ROOT / "datasets/data/README.md", *ROOT.glob("docs/*.md")]:
         for link in re.findall(r"\]\((?!http)([^)#]+)", page.read_text()):
             assert (page.parent / link).exists(), f"{page.name}: {link}"

@@ -5,7 +5,9 @@ import http.server
 import json
 import os
 import threading
+from pathlib import Path
 
+import pytest
 from conftest import ROOT
 
 DATA = os.environ["WUGBENCH_DATA"]
@@ -48,3 +50,31 @@ def test_affix_rules_beat_the_official_baseline_everywhere(run):
     committed = json.loads((ROOT / "results/conll2017/results.json").read_text())["summary"]
     assert ours == [100 * row["test_accuracy"] for row in committed if row["learner"] == "affix-rules"]
     assert len(ours) == 12 and all(accuracy > theirs for accuracy, theirs in zip(ours, baseline))
+
+
+@pytest.mark.parametrize(
+    "task, sizes, baseline",
+    [("attachment-wsj", (20801, 3097), 59.0), ("attachment-wsj-no-of", (15224, 2172), 58.1)],
+)
+def test_the_wsj_tasks_have_the_published_sizes_and_baselines(run, task, sizes, baseline):
+    row = run(f"--task {task} --learners majority --repeats 1")["summary"][0]
+    assert (row["train_size"], row["test_size"]) == sizes
+    assert round(100 * row["test_accuracy"], 1) == baseline
+
+
+def test_the_task_wugs_has_albright_and_hayess_verbs(run):
+    results = run("--task wugs --learners tolerance --repeats 1")
+    row = results["summary"][0]
+    assert (row["train_size"], row["test_size"]) == (4253, 58)
+    everything = next(test for test in results["wugs"] if test["condition"] == "all 58")
+    assert {agreement["items"] for agreement in everything["agreements"] if agreement["regular"]} == {58}
+
+
+def test_krymolowski1998_says_what_it_left_out_without_the_named_sets(wugbench, monkeypatch):
+    monkeypatch.delenv("WUGBENCH_DATA")
+    printed = wugbench("run krymolowski1998 --learners majority --repeats 1 --train-size 200 --out out")
+    results = json.loads(Path("out/results.json").read_text())
+    assert {row["task"] for row in results["summary"]} == {"attachment"}
+    for text in [printed, " ".join(results["caveats"]), Path("out/report.md").read_text()]:
+        text = " ".join(text.split())
+        assert all(name in text for name in ["attachment-wsj", "data fetch ppattach", "data fetch corelex"])

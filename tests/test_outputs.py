@@ -38,7 +38,7 @@ def test_the_report_compiles_and_the_plots_parse(awkward):
     text = subprocess.check_output(["pdftotext", "out/report.pdf", "-"], text=True)
     assert all(word in text for word in ["<b>&", "=1+1", "$(x)", "\\end{x}"])
     plots = list(Path("out/plots").glob("*.svg"))
-    assert len(plots) == 4
+    assert len(plots) == 5
     assert all("<i>50%_&" in "".join(ElementTree.parse(plot).getroot().itertext()) for plot in plots)
 
 
@@ -60,7 +60,7 @@ def test_the_page_works_offline_and_filters_its_items(awkward):
         page.on("pageerror", lambda error: errors.append(error))
         page.goto(Path("out/report.html").resolve().as_uri())
         assert page.locator("h2").first.inner_text() == "Findings"
-        assert (page.locator("svg").count(), page.locator("img, b, i").count()) == (4, 0)
+        assert (page.locator("svg").count(), page.locator("img, b, i").count()) == (5, 0)
 
         shown = page.locator("details.items tbody tr:visible")
         everything = shown.count()

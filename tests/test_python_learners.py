@@ -1,6 +1,9 @@
+import json
+from itertools import product
 from pathlib import Path
 
 import pytest
+from conftest import ROOT
 
 TREE = """
 import pickle
@@ -69,3 +72,23 @@ def test_a_saved_model_scores_ranks_and_explains(wugbench):
     answers = wugbench(f"predict --model m --top 2 --score in.csv {EXTERNAL}")
     assert answers == "groß\t1.0\tklein\t0.0\tklein\t0.0\n"
     assert wugbench(f"explain --model m {EXTERNAL}") == "3 leaves"
+
+
+def test_the_transformer_learns_a_suffix_and_scores_wugs(wugbench, run, monkeypatch):
+    Path("wugbench.py").write_text(wugbench("helper"))
+    monkeypatch.setenv("PYTHONPATH", str(Path.cwd()))
+    stems = ["".join(letters) for letters in product("bdkmp", "aeiou", "flnrst", "aio")]
+    Path("verbs.tsv").write_text("".join(f"{stem}\t{stem}n\tV;PST\n" for stem in stems))
+    judged = [
+        (stem, ending, rating) for stem in ["bafe", "dulu", "kinu"] for ending, rating in [("n", 7), ("k", 1)]
+    ]
+    rows = "".join(f"{stem},{stem}{ending},{rating}\n" for stem, ending, rating in judged)
+    Path("wugs.csv").write_text("stem,form,rating\n" + rows)
+    external = f"transformer={ROOT}/target/torch/bin/python {ROOT}/examples/transformer.py"
+    results = run(
+        f"--data verbs.tsv --wugs wugs.csv --repeats 1 --learners transformer --external '{external}'"
+    )
+    assert results["summary"][0]["test_accuracy"] > 0.9
+    (cell,) = Path("out/cells").iterdir()
+    scores = json.loads(cell.read_text())["outcome"]["wugs"]["scores"]
+    assert all(usual > other for usual, other in zip(scores[::2], scores[1::2]))

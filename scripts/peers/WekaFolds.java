@@ -2,19 +2,20 @@ import java.io.FileReader;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
-import weka.classifiers.trees.J48;
+import weka.classifiers.Classifier;
 import weka.core.Instance;
 import weka.core.Instances;
 import weka.core.Utils;
 
 /**
- * Runs Weka's J48 on the splits that `wugbench data export` wrote, for `wugbench run --import`.
+ * Runs Weka's classifiers on the splits that `wugbench data export` wrote, for `wugbench run --import`.
  *
  * <p>Arguments: the ARFF file that declares the columns, the folder of splits, then any number of
- * pairs of an output folder and J48's options.
+ * pairs of an output folder and a classifier's name with its options.
  */
-public class J48Folds {
+public class WekaFolds {
     public static void main(String[] arguments) throws Exception {
         Instances header = new Instances(new Instances(new FileReader(arguments[0])), 0);
         header.setClassIndex(header.numAttributes() - 1);
@@ -22,12 +23,12 @@ public class J48Folds {
             Instances train = read(header, split.resolve("train.tsv"));
             Instances test = read(header, split.resolve("test-inputs.tsv"));
             for (int pair = 2; pair < arguments.length; pair += 2) {
-                J48 tree = new J48();
-                tree.setOptions(Utils.splitOptions(arguments[pair + 1]));
-                tree.buildClassifier(train);
+                String[] command = Utils.splitOptions(arguments[pair + 1]);
+                Classifier peer = Classifier.forName(command[0], Arrays.copyOfRange(command, 1, command.length));
+                peer.buildClassifier(train);
                 List<String> answers = new ArrayList<>();
                 for (int row = 0; row < test.numInstances(); row++) {
-                    answers.add(header.classAttribute().value((int) tree.classifyInstance(test.instance(row))));
+                    answers.add(header.classAttribute().value((int) peer.classifyInstance(test.instance(row))));
                 }
                 Path folder = Files.createDirectories(Path.of(arguments[pair]));
                 Files.write(folder.resolve(split.getFileName() + ".txt"), answers);

@@ -1,0 +1,1 @@
+"""The speed comparison that `scripts/compare-speed` runs."""
