@@ -104,7 +104,9 @@ impl WithSimd for Product<'_> {
 
     #[inline(always)]
     fn with_simd<S: Simd>(mut self, simd: S) {
-        let ([rows, inner], most_vectors) = (self.left.shape, (S::REGISTER_COUNT / 8).clamp(1, 4));
+        let [rows, inner] = self.left.shape;
+        // A tile of few rows must be wide, or each sum would wait for its own last term.
+        let most_vectors = if rows <= 2 { 4 } else { (S::REGISTER_COUNT / 8).clamp(1, 4) };
         for start in (0..inner).step_by(DEPTH) {
             let mut column = 0;
             while column < self.columns {
@@ -152,31 +154,64 @@ impl<'a> Product<'a> {
         let inside = lanes.min(columns - column - (VECTORS - 1) * lanes);
         // As it comes, the mask would make each load a call.
         let mask = MemMask::new(simd.mask_between_m32s(0, inside as u32).mask());
+        // Under AVX2 a mask is slow. Most rows of `right` need none, since what follows them is the
+        // next row, and the lanes outside are never stored.
+        let end = self.left.shape[1].min(start + DEPTH);
+        let mut masked_from = end;
+        while masked_from > start && (masked_from - 1) * columns + column + VECTORS * lanes > self.right.len()
+        {
+            masked_from -= 1;
+        }
         // SAFETY: `new` checked the shapes, and a view lies within its slice. The caller keeps the tile's
-        // rows, and all its vectors but the last, within the matrices; the mask does so for the last.
+        // rows, and all its vectors but the last, within the matrices. For the last, the mask does so
+        // wherever the whole vector would not be within its slice, or within the row that it writes.
         unsafe {
             let sum = self.sum.as_mut_ptr().add(row * columns + column);
             let mut tile = [[simd.splat_f32s(0.0); VECTORS]; ROWS];
             for (row, tile) in tile.iter_mut().enumerate() {
                 *tile = load(simd, mask, sum.add(row * columns));
             }
-            for term in start..self.left.shape[1].min(start + DEPTH) {
-                let left = self.left.values.as_ptr().add(row * row_stride + term * stride);
-                let right: [_; VECTORS] = load(simd, mask, self.right.as_ptr().add(term * columns + column));
-                for (row, tile) in tile.iter_mut().enumerate() {
-                    let factor = simd.splat_f32s(*left.add(row * row_stride));
-                    for vector in 0..VECTORS {
-                        tile[vector] = simd.mul_add_e_f32s(factor, right[vector], tile[vector]);
-                    }
-                }
+            let left = |term: usize| self.left.values.as_ptr().add(row * row_stride + term * stride);
+            let right = |term: usize| self.right.as_ptr().add(term * columns + column);
+            for term in start..masked_from {
+                let right = right(term).cast::<[S::f32s; VECTORS]>().read_unaligned();
+                add_term(simd, &mut tile, left(term), row_stride, right);
+            }
+            for term in masked_from..end {
+                add_term(simd, &mut tile, left(term), row_stride, load(simd, mask, right(term)));
             }
             for (row, tile) in tile.iter().enumerate() {
                 let sum = sum.add(row * columns);
-                for (vector, &values) in tile[..VECTORS - 1].iter().enumerate() {
-                    sum.cast::<S::f32s>().add(vector).write_unaligned(values);
+                for (vector, &values) in tile.iter().enumerate() {
+                    if vector + 1 < VECTORS || inside == lanes {
+                        sum.cast::<S::f32s>().add(vector).write_unaligned(values);
+                    } else {
+                        simd.mask_store_ptr_f32s(mask, sum.add(vector * lanes), values);
+                    }
                 }
-                simd.mask_store_ptr_f32s(mask, sum.add((VECTORS - 1) * lanes), tile[VECTORS - 1]);
             }
+        }
+    }
+}
+
+/// Adds the product of a column and a row to a tile.
+///
+/// # Safety
+///
+/// `left` must have a number for each row of the tile, `stride` apart.
+#[inline(always)]
+unsafe fn add_term<S: Simd, const ROWS: usize, const VECTORS: usize>(
+    simd: S,
+    tile: &mut [[S::f32s; VECTORS]; ROWS],
+    left: *const f32,
+    stride: usize,
+    right: [S::f32s; VECTORS],
+) {
+    for (row, tile) in tile.iter_mut().enumerate() {
+        // SAFETY: as the caller promises.
+        let factor = simd.splat_f32s(unsafe { *left.add(row * stride) });
+        for vector in 0..VECTORS {
+            tile[vector] = simd.mul_add_e_f32s(factor, right[vector], tile[vector]);
         }
     }
 }
@@ -214,9 +249,12 @@ fn every_shape_of_tile_gives_the_schoolbook_product() {
         assert_eq!(product(View::new(&transpose(&left, inner), rows).transposed(), &right), expected);
         assert_eq!(product_with_transpose(&left, &transpose(&right, columns), inner), expected);
 
-        // The narrower instruction sets, which this processor would not choose.
+        // The widths of vector that this processor would not choose.
         let mut sum = vec![0.0; expected.len()];
         Simd::vectorize(pulp::Scalar, Product::new(&mut sum, View::new(&left, inner), &right));
+        assert_eq!(sum, expected);
+        sum.fill(0.0);
+        Simd::vectorize(pulp::Scalar512b, Product::new(&mut sum, View::new(&left, inner), &right));
         assert_eq!(sum, expected);
         #[cfg(target_arch = "x86_64")]
         if let Some(avx2) = pulp::x86::V3::try_new() {
