@@ -18,6 +18,13 @@ impl<T> Default for Lists<T> {
 }
 
 impl<T> Lists<T> {
+    /// Room that stays unused is never touched, and so costs less than moving the items would.
+    pub fn reserve(&mut self, lists: usize, items: usize) {
+        self.bounds.reserve(lists);
+        self.items.reserve(items);
+    }
+
+    #[inline]
     pub fn push(&mut self, list: impl IntoIterator<Item = T>) {
         self.items.extend(list);
         self.bounds.push(self.items.len() as u32);

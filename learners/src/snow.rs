@@ -165,15 +165,19 @@ impl Snow {
     ) -> Result<Lists<u32>> {
         let mut links = Lists::default();
         let (mut counts, mut met) = (vec![0u32; nodes], Vec::new());
+        links.reserve(examples_with.len(), examples_with.items().len());
         for examples in examples_with.iter() {
-            for &node in examples.iter().flat_map(|&example| positives.get(example as usize)) {
-                met.extend((counts[node as usize] == 0).then_some(node));
-                counts[node as usize] += 1;
+            if let (&[only], 1) = (examples, self.eligibility) {
+                links.push(positives.get(only as usize).iter().copied());
+            } else {
+                for &node in examples.iter().flat_map(|&example| positives.get(example as usize)) {
+                    met.extend((counts[node as usize] == 0).then_some(node));
+                    counts[node as usize] += 1;
+                }
+                let is_eligible =
+                    |&node: &u32| std::mem::take(&mut counts[node as usize]) >= self.eligibility.into();
+                links.push(met.drain(..).filter(is_eligible));
             }
-            links.push(
-                met.drain(..)
-                    .filter(|&node| std::mem::take(&mut counts[node as usize]) >= self.eligibility.into()),
-            );
             let refusal = || {
                 format!("it would have over {MOST_LINKS} links; lower `conjunctions`, or shorten the answers")
             };

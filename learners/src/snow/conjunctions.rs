@@ -22,8 +22,9 @@ pub(super) struct Conjunctions {
     pub order: usize,
 }
 
-/// The highest order, up to the wanted one, that stays within the limit.
-fn affordable(inputs: &[Input], order: usize, joins_features: bool) -> usize {
+/// The highest order, up to the wanted one, that stays within the limit; and the most active
+/// conjunctions of several units that it gives.
+fn affordable(inputs: &[Input], order: usize, joins_features: bool) -> (usize, usize) {
     let mut sizes = inputs
         .iter()
         .map(|input| input.bindings.len() + if joins_features { input.features.len() } else { 0 })
@@ -35,13 +36,14 @@ fn affordable(inputs: &[Input], order: usize, joins_features: bool) -> usize {
         };
         sizes.iter().dedup_with_count().map(|(count, &size)| count as f64 * subsets(size).sum::<f64>()).sum()
     };
-    (2..=order).take_while(|&order| active_up_to(order) <= MOST_ACTIVE).last().unwrap_or(1)
+    let order = (2..=order).take_while(|&order| active_up_to(order) <= MOST_ACTIVE).last().unwrap_or(1);
+    (order, (active_up_to(order) - active_up_to(1)) as usize)
 }
 
 impl Conjunctions {
     /// The conjunctions of up to `order` units that occur in training, and the inputs that have each.
     pub fn fit(inputs: &[Input], order: usize, joins_features: bool) -> (Self, Lists<u32>) {
-        let order = affordable(inputs, order, joins_features);
+        let (order, most_joined) = affordable(inputs, order, joins_features);
         let (units, of_inputs) = Units::fit(inputs);
         let joins = |unit: u32| joins_features || !units.is_feature(unit);
         let mut joining = Lists::default();
@@ -49,15 +51,27 @@ impl Conjunctions {
 
         let mut inputs_with = of_inputs.transpose(units.len());
         let mut conjunctions = Self { extensions: Lists::default(), order, units };
+        inputs_with.reserve(most_joined, most_joined);
+        conjunctions.extensions.reserve(conjunctions.units.len() + most_joined, most_joined);
         // Each later unit of each input that has the feature, as one number that sorts by unit.
         let mut found: Vec<u64> = Vec::new();
         for _ in 1..order {
             for feature in conjunctions.extensions.len()..inputs_with.len() {
                 let last = conjunctions.last_unit(feature);
+                let later = |input: u32| {
+                    let own = joining.get(input as usize);
+                    &own[own.iter().position(|&unit| unit == last).map_or(own.len(), |place| place + 1)..]
+                };
+                // Most features occur once, and then there is nothing to group.
+                if let &[input] = inputs_with.get(feature) {
+                    let later = later(input);
+                    conjunctions.extensions.push(later.iter().copied());
+                    later.iter().for_each(|_| inputs_with.push([input]));
+                    continue;
+                }
                 found.clear();
                 for &input in inputs_with.get(feature) {
-                    let later = joining.get(input as usize).iter().skip_while(|&&unit| unit != last).skip(1);
-                    found.extend(later.map(|&unit| u64::from(unit) << 32 | u64::from(input)));
+                    found.extend(later(input).iter().map(|&unit| u64::from(unit) << 32 | u64::from(input)));
                 }
                 found.sort_unstable();
                 let groups = || found.chunk_by(|a, b| a >> 32 == b >> 32);
