@@ -115,39 +115,37 @@ impl Representation {
             Self::Knowledge(knowledge) => knowledge.encode(&schema.lexicon, draw, inputs),
             Self::Tags => text::tagged(inputs, &schema.lexicon, sentence::tags),
             Self::Attributes => text::tagged(inputs, &schema.lexicon, sentence::attributes),
-            Self::Left => {
-                let mut buffer = Vec::new();
-                let encode = |input: &Input| {
-                    buffer.clear();
-                    bind(input.symbols(), Symbol::position).for_each(|binding| buffer.push(binding));
-                    Input { bindings: buffer[..].into(), features: input.features.clone() }
-                };
-                inputs.iter().map(encode).collect()
+            _ => {
+                let mut bindings = Vec::new();
+                inputs.iter().map(|input| self.encode_sequence(schema, input, &mut bindings)).collect()
             }
-            _ => inputs.iter().map(|input| self.encode_sequence(schema, input)).collect(),
         }
     }
 
-    fn encode_sequence(self, schema: &Schema, input: &Input) -> Input {
-        let stem = || showing_spaces(input.symbols());
-        let from_left = |symbols: Vec<Symbol>| bind(symbols.into_iter(), Symbol::position).collect_vec();
-        let from_right = || bind(stem().into_iter().rev(), Symbol::position_from_end).collect_vec();
-        let bindings = match self {
-            Self::RightSuffix => from_right(),
-            Self::CvTemplate => from_left(in_template(&stem(), schema)),
+    /// `bindings` is scratch space.
+    fn encode_sequence(self, schema: &Schema, input: &Input, bindings: &mut Vec<Binding>) -> Input {
+        let stem = || showing_spaces(input.symbols()).into_iter();
+        let from_right = || bind(stem().rev(), Symbol::position_from_end);
+        bindings.clear();
+        match self {
+            Self::Left => bind(input.symbols(), Symbol::position).for_each(|binding| bindings.push(binding)),
+            Self::RightSuffix => bindings.extend(from_right()),
+            Self::CvTemplate => {
+                bindings.extend(bind(in_template(stem().as_slice(), schema).into_iter(), Symbol::position))
+            }
             Self::Edits => {
-                from_right().into_iter().chain(from_left(stem()).into_iter().take(START_SHOWN)).collect()
+                bindings.extend(from_right().chain(bind(stem(), Symbol::position).take(START_SHOWN)))
             }
             Self::History => {
-                let words = input.symbols().collect_vec();
-                let opening = from_left(words.clone()).into_iter().take(OPENING_SHOWN);
-                let classes = words.last().map_or(&[][..], |&word| schema.lexicon.classes(word));
-                return Input::new(from_right().into_iter().chain(opening).collect_vec(), classes.to_vec());
+                bindings
+                    .extend(from_right().chain(bind(input.symbols(), Symbol::position).take(OPENING_SHOWN)));
+                let classes = input.symbols().last().map_or(&[][..], |word| schema.lexicon.classes(word));
+                return Input::new(&bindings[..], classes.to_vec());
             }
             Self::Words if schema.kind == Kind::Text => return sentence::words(input),
             _ => return input.clone(),
-        };
-        Input { bindings: bindings.into(), features: input.features.clone() }
+        }
+        Input { bindings: bindings[..].into(), features: input.features.clone() }
     }
 
     /// Codes the answer to an input. Here and in `decode`, the input is the uncoded one.

@@ -1,7 +1,8 @@
 //! Inputs as rows of attribute values.
 
+mod column;
+
 use anyhow::{Result, ensure};
-use itertools::Itertools;
 use ndarray::{Array2, ArrayViewMut1};
 use serde::{Deserialize, Serialize};
 use wugbench_datasets::{Feature, Filler, Input, Symbol};
@@ -9,6 +10,7 @@ use wugbench_datasets::{Feature, Filler, Input, Symbol};
 use crate::Unsupported;
 use crate::lists::Lists;
 use crate::units::Vocabulary;
+use column::Column;
 
 /// The code of an unknown value.
 pub(crate) const MISSING: u32 = u32::MAX;
@@ -97,53 +99,6 @@ fn each_filler(input: &Input, mut visit: impl FnMut(usize, Attribute, Filler)) {
     }
 }
 
-/// One attribute's fillers, before they are coded. Each list is empty until it is needed.
-#[derive(Default)]
-struct Column {
-    symbols: Vec<Symbol>,
-    /// NaN where there is no number.
-    numbers: Vec<f64>,
-    missing_rows: Vec<u32>,
-}
-
-impl Column {
-    #[inline]
-    fn set(&mut self, row: usize, rows: usize, filler: Filler) {
-        fn filled<T: Clone>(list: &mut Vec<T>, rows: usize, absent: T) -> &mut [T] {
-            if list.is_empty() {
-                *list = vec![absent; rows];
-            }
-            list
-        }
-        match filler {
-            Filler::Symbol(symbol, _) => filled(&mut self.symbols, rows, Symbol::BLANK)[row] = symbol,
-            Filler::Number(number) => filled(&mut self.numbers, rows, f64::NAN)[row] = number,
-            Filler::Missing => self.missing_rows.push(row as u32),
-        }
-    }
-
-    /// `codes` start as zeros. `by_symbol` is scratch space, which is zero between uses.
-    fn code(self, codes: &mut [u32], by_symbol: &mut Vec<u32>) -> Values {
-        if !self.numbers.is_empty() {
-            return ranks(self.numbers, codes);
-        }
-        let mut distinct = Vocabulary::from_iter([Symbol::BLANK]);
-        for (code, symbol) in codes.iter_mut().zip(self.symbols) {
-            if by_symbol.len() <= symbol.index() {
-                by_symbol.resize(symbol.index() + 1, 0);
-            }
-            let known = &mut by_symbol[symbol.index()];
-            if *known == 0 && symbol != Symbol::BLANK {
-                *known = distinct.insert_full(symbol).0 as u32;
-            }
-            *code = *known;
-        }
-        distinct.iter().skip(1).for_each(|symbol| by_symbol[symbol.index()] = 0);
-        self.missing_rows.iter().for_each(|&row| codes[row as usize] = MISSING);
-        Values::Nominal(distinct)
-    }
-}
-
 fn check_size(inputs: &[Input]) -> Result<()> {
     let mut attributes = Vocabulary::default();
     inputs.iter().for_each(|input| each_filler(input, |_, attribute, _| _ = attributes.insert(attribute)));
@@ -152,20 +107,6 @@ fn check_size(inputs: &[Input]) -> Result<()> {
         || format!("{rows} examples by {width} attributes are over the limit of {MOST_CELLS} cells");
     ensure!(width * rows <= MOST_CELLS, Unsupported::error(refusal()));
     Ok(())
-}
-
-fn ranks(numbers: Vec<f64>, codes: &mut [u32]) -> Values {
-    codes.fill(MISSING);
-    let mut known = (0u32..).zip(numbers).filter(|(_, number)| !number.is_nan()).collect_vec();
-    radsort::sort_by_key(&mut known, |known| known.1);
-    let mut distinct = Vec::new();
-    for (row, number) in known {
-        if distinct.last() != Some(&number) {
-            distinct.push(number);
-        }
-        codes[row as usize] = distinct.len() as u32 - 1;
-    }
-    Values::Numeric(distinct)
 }
 
 impl Attributes {

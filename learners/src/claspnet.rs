@@ -27,6 +27,7 @@ use crate::neural::{
     self, Context, Fused, Initialiser, Links, Matrix, Method, Ops, OpsKind, Recurrence, Signal, Steps,
     Trainer, Weights,
 };
+use crate::units::Vocabulary;
 use crate::{
     Epoch, Explain, FitContext, Learner, Lesion, Model, Prediction, TrainSet, Unsupported, pack, unpack,
 };
@@ -209,10 +210,12 @@ impl Learner for Claspnet {
         if train.schema.answers_are_strings() {
             return Err(Unsupported::error("it gives labels, and no strings"));
         }
-        let (coding, sentences) = (Arc::new(Coding::fit(train)), sentences(&train.inputs));
+        let mut answers = Vocabulary::default();
+        let answer_of = train.targets.iter().map(|target| answers.insert_full(target).0).collect_vec();
+        let (coding, sentences) = (Arc::new(Coding::fit(train, &answers)), sentences(&train.inputs));
         let (units, sizes) =
             (coding.words(&sentences, self.inputs), [coding.meaning_units(), coding.output_units()]);
-        let all_targets = train.targets.iter().flat_map(|target| coding.targets(target)).collect_vec();
+        let targets_of = answers.iter().map(|answer| coding.targets(answer).collect_vec()).collect_vec();
         let network = Network::new(self, sizes, &mut Initialiser::random(&mut context.random, 1.0))?;
         let model = |network| -> Box<dyn Model> {
             Box::new(Labeller { network, options: self.clone(), coding: Arc::clone(&coding) })
@@ -233,7 +236,7 @@ impl Learner for Claspnet {
                 let mut targets = Vec::with_capacity(rows.examples.len() * sizes[1]);
                 for example in &rows.examples {
                     match example {
-                        Some(example) => targets.extend(&all_targets[example * sizes[1]..][..sizes[1]]),
+                        Some(example) => targets.extend(&targets_of[answer_of[*example]]),
                         None => targets.resize(targets.len() + sizes[1], f32::NAN),
                     }
                 }
@@ -272,7 +275,8 @@ impl Model for Labeller {
         let units = self.coding.words(&sentences, self.options.inputs);
         for batch in sentences.chunks(BATCH) {
             let rows = Rows::new(&batch.iter().collect_vec(), &units);
-            let outputs = self.network.forward(&Fused::default(), &rows).values();
+            let outputs = self.network.forward(&Fused::default(), &rows);
+            let outputs = outputs.values();
             for (example, outputs) in rows.examples.iter().zip(outputs.chunks(outputs.columns())) {
                 if let Some(example) = example {
                     answers[*example] = self.coding.answer(outputs, self.options.margin as f32);

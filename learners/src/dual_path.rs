@@ -153,7 +153,7 @@ impl Network for DualPathNetwork {
         let cwhat_net = wiring.cword_to_slots(&self.cword_to_cwhat).tensor();
         let cwhat = ops.sigmoid(cwhat_net.clone().into(), CONCEPT_BIAS);
         let cwhere = ops.softmax(wiring.slots_to_roles(cwhat)); // [rows, roles]
-        let last_roles = cwhere.values();
+        let last_roles = cwhere.values().into_owned();
         let cwhere2 = batch.sum_of_earlier(&last_roles, batch.carried.get(1..).unwrap_or_default()); // [rows, roles]
         let ccompress = ops.sigmoid(ops.sum_rows(&self.cword_to_ccompress, &batch.cword(), None), 0.0);
 
@@ -167,13 +167,13 @@ impl Network for DualPathNetwork {
             steps: &batch.steps,
             context: Context::copied(design.layers.through_time),
         });
-        let carried = vec![hidden.values(), last_roles, cwhere2];
+        let carried = vec![hidden.values().into_owned(), last_roles, cwhere2];
         let hidden = hidden.tensor();
 
         // One path chooses a role and lets its concepts speak; the other chooses a kind of word.
         let r#where =
             ops.sigmoid(ops.linear(hidden.clone().into(), &self.hidden_to_where, &self.where_bias), 0.0);
-        let roles = Some(r#where.values());
+        let roles = Some(r#where.values().into_owned());
         let mut what_net = wiring.roles_to_slots(r#where);
         if let Some(link) = &self.hidden_to_what {
             what_net = ops.add_linear(what_net, hidden.clone().into(), link);

@@ -233,9 +233,8 @@ impl Associator {
         let mut answers = Vec::new();
         for inputs in inputs.chunks(BATCH) {
             let units = inputs.iter().map(|input| self.coding.inputs(input)).collect_vec();
-            let net =
-                self.network.forward(&self.coding, &Fused::default(), &units.iter().collect_vec()).values();
-            for net in net.chunks(self.coding.outputs()) {
+            let net = self.network.forward(&self.coding, &Fused::default(), &units.iter().collect_vec());
+            for net in net.values().chunks(self.coding.outputs()) {
                 answers
                     .push(answer(answers.len(), net.chunks(SLOT_UNITS).enumerate().map(of_slot).collect()));
             }

@@ -76,7 +76,7 @@ impl Network for ProdSrnNetwork {
             steps: &batch.steps,
             context: Context::copied(layers.through_time),
         });
-        let carried = vec![hidden.values()];
+        let carried = vec![hidden.values().into_owned()];
         let word = ops.linear(hidden, &self.hidden_to_word, &self.word_bias); // [rows, words]
         Output { word, own_loss: None, carried, roles: None }
     }

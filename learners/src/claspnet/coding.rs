@@ -1,7 +1,7 @@
 //! CLASPnet's input and output units.
 
 use itertools::Itertools;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 use wugbench_datasets::{Answer, Lexicon, Symbol};
 
@@ -51,8 +51,8 @@ pub(super) struct Coding {
 }
 
 impl Coding {
-    pub fn fit(train: &TrainSet) -> Self {
-        let answers: FxHashSet<&Answer> = train.targets.iter().collect();
+    /// `answers` are the distinct targets.
+    pub fn fit(train: &TrainSet, answers: &Vocabulary<&Answer>) -> Self {
         let labels = |slot| answers.iter().map(|answer| symbol_at(answer, slot)).unique().sorted().collect();
         let lexicon = train.schema.lexicon.clone();
         Self {

@@ -52,7 +52,7 @@ impl Ops for Fused {
         start: Option<[Matrix; 2]>,
     ) -> (Signal, Matrix) {
         let start = start.map(|layers| layers.map(|layer| layer.to_vec())).unwrap_or_default();
-        let lstm = Lstm::run(drive.values(), self.working.of(weights), steps, start);
+        let lstm = Lstm::run(drive.values().into_owned(), self.working.of(weights), steps, start);
         let cells = lstm.memory.clone();
         (apply(lstm, [drive], self.root.as_ref()), cells)
     }
@@ -97,7 +97,7 @@ impl Ops for Fused {
     }
 
     fn cross_entropy(&self, net: Signal, targets: &[u32]) -> Signal {
-        let mut slope = net.values();
+        let mut slope = net.values().into_owned();
         let width = slope.columns();
         let places = || targets.iter().enumerate().map(|(row, &target)| row * width + target as usize);
         let (of_targets, cells) = (places().map(|place| slope[place]).collect_vec(), slope.values_mut());
@@ -112,16 +112,11 @@ impl Ops for Fused {
         let unscored = values.len() - slope.len();
         let loss = kernels::binary_cross_entropy(&values[unscored..], bias, &mut slope);
         slope.splice(..0, std::iter::repeat_n(0.0, unscored));
-        apply(Loss { loss, slope: Matrix::new(slope, values.shape()) }, [net], None)
+        apply(Loss { loss, slope: Matrix::new(slope, net.shape()) }, [net], None)
     }
 
     fn squared_error(&self, outputs: Signal, mut slope: Vec<f32>, tolerance: f32) -> Signal {
-        let mut loss = 0.0;
-        for (target, output) in slope.iter_mut().zip(outputs.values().iter()) {
-            let error = if target.is_nan() { 0.0 } else { output - *target };
-            loss += error * error;
-            *target = if error.abs() <= tolerance { 0.0 } else { 2.0 * error };
-        }
+        let loss = kernels::squared_error(&outputs.values(), tolerance, &mut slope);
         apply(Loss { loss, slope: Matrix::new(slope, outputs.shape()) }, [outputs], None)
     }
 }

@@ -123,6 +123,21 @@ pub(super) fn binary_cross_entropy(net: &[f32], bias: f32, targets: &mut [f32]) 
     loss
 }
 
+/// The summed squared error, where NaN is no target. It turns each target into the slope, which is
+/// zero within the tolerance.
+#[multiversion(targets = "simd")]
+pub(super) fn squared_error(outputs: &[f32], tolerance: f32, targets: &mut [f32]) -> f32 {
+    for (target, output) in targets.iter_mut().zip(outputs) {
+        *target = if target.is_nan() { 0.0 } else { output - *target };
+    }
+    // The sum has a loop of its own, so that the other two can be vectorised.
+    let loss = targets.iter().fold(0.0, |loss, error| loss + error * error);
+    for error in targets {
+        *error = if error.abs() <= tolerance { 0.0 } else { 2.0 * *error };
+    }
+    loss
+}
+
 /// Zeroes each value whose byte is below a limit, and scales the others so as to keep the mean.
 #[multiversion(targets = "simd")]
 pub(super) fn drop_out(values: &mut [f32], bytes: &[u8], below: u8) {

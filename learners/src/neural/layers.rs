@@ -110,7 +110,7 @@ impl Lstm {
         let mut starts = std::mem::take(state).into_iter();
         for lstm in lstms {
             let (hidden, memory) = lstm.forward(ops, noise.drop_out(ops, x), steps, starts.next());
-            state.push([hidden.values(), memory]);
+            state.push([hidden.values().into_owned(), memory]);
             x = hidden;
         }
         x

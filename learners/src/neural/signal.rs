@@ -3,6 +3,7 @@
 //! A node costs more than a small layer's arithmetic. So an op whose output goes to just one other
 //! op joins that op's node, and burn sees only the layers that fan out or meet its own operations.
 
+use std::borrow::Cow;
 use std::fmt::Debug;
 use std::ops::Add;
 
@@ -123,11 +124,11 @@ impl Signal {
         })
     }
 
-    /// A copy of its numbers, which passes no gradient.
-    pub fn values(&self) -> Matrix {
+    /// Its numbers, which pass no gradient.
+    pub fn values(&self) -> Cow<'_, Matrix> {
         match &self.0 {
-            Form::Tensor(tensor) => storage::read(tensor),
-            Form::Run(run) => run.values.clone(),
+            Form::Tensor(tensor) => Cow::Owned(storage::read(tensor)),
+            Form::Run(run) => Cow::Borrowed(&run.values),
         }
     }
 

@@ -50,7 +50,7 @@ impl Pruner<'_, '_> {
     fn prune(&mut self, draft: &mut Draft, cases: &[Case]) -> f64 {
         let runs = self.data.class_runs(cases).collect_vec();
         draft.counts = runs.iter().map(|(run, weight)| (run[0].class, *weight)).collect();
-        let as_leaf = self.as_leaf(cases);
+        let as_leaf = self.leaf_errors(runs.iter().map(|run| run.1));
         let Some(question) = draft.question else { return as_leaf };
         draft.copied = self.data.copied(question, &runs);
 
@@ -97,7 +97,11 @@ impl Pruner<'_, '_> {
     }
 
     fn as_leaf(&self, cases: &[Case]) -> f64 {
-        let (weight, errors) = weight_and_errors(self.data.class_runs(cases).map(|(_, weight)| weight));
+        self.leaf_errors(self.data.class_runs(cases).map(|run| run.1))
+    }
+
+    fn leaf_errors(&self, class_counts: impl Iterator<Item = f64>) -> f64 {
+        let (weight, errors) = weight_and_errors(class_counts);
         errors + self.added_errors(weight, errors)
     }
 
