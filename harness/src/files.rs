@@ -5,7 +5,6 @@ use std::path::Path;
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail, ensure};
-
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 

@@ -8,6 +8,11 @@ pub fn printable(text: &str) -> String {
     text.replace(char::is_control, " ")
 }
 
+/// A number with its noun: `1 cell`, `2 cells`.
+pub fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
 fn keeping_layout(text: impl Display) -> String {
     text.to_string().replace(|letter: char| letter.is_control() && !"\n\t".contains(letter), " ")
 }

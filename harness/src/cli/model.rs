@@ -5,7 +5,6 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 use clap::{Args, ValueEnum};
 use itertools::Itertools;
-
 use wugbench_datasets::read::{self, File};
 use wugbench_datasets::{Decimal, Input, Representation};
 use wugbench_learners::{self as learners, Candidate, Model, Registry};
@@ -16,7 +15,7 @@ use crate::contender::Contender;
 use crate::evaluate::{self, without_panic};
 use crate::experiment::DataSettings;
 use crate::model_file::{self, Header};
-use crate::terminal::{note, print};
+use crate::terminal::{counted, note, print};
 
 #[derive(Args)]
 pub struct Train {
@@ -53,8 +52,9 @@ impl Train {
         let (header, saved, count) = training::train(&request, &self.externals.by_name()?, registry)?;
         model_file::save(&self.model, &header, &saved)?;
         note(format_args!(
-            "Fitted {} on {count} examples, and wrote {}.",
+            "Fitted {} on {}, and wrote {}.",
             header.learner,
+            counted(count, "example"),
             self.model.display()
         ));
         Ok(())

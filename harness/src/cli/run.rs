@@ -14,7 +14,7 @@ use crate::interrupt::Interrupted;
 use crate::plan::{Outsiders, Plan};
 use crate::schedule::Shard;
 use crate::store::{self, Store};
-use crate::terminal::{note, print};
+use crate::terminal::{counted, note, print};
 use crate::work::Work;
 use crate::{report, verify};
 
@@ -64,8 +64,9 @@ impl Request {
         };
         let missing = work.missing(cells);
         note(format_args!(
-            "{}{share}: {count} cells, {} of them already computed",
+            "{}{share}: {}, {} of them already computed",
             plan.name,
+            counted(count, "cell"),
             count - missing.len()
         ));
         match work.compute(&missing, self.jobs.capacity(plan)) {
@@ -181,8 +182,8 @@ impl Verify {
         let mut text: String =
             verdict.differences.iter().map(|difference| format!("{difference}\n")).collect();
         text += &format!(
-            "Of {} cells, {} were refitted and {} only scored again.\n",
-            plan.cells.len(),
+            "Of {}, {} were refitted and {} only scored again.\n",
+            counted(plan.cells.len(), "cell"),
             verdict.refitted,
             verdict.rescored
         );

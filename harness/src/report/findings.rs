@@ -2,8 +2,9 @@
 
 use itertools::Itertools;
 
-use super::numbers::{counted, duration, interval, p_clause, percent, rounded};
+use super::numbers::{duration, interval, p_clause, percent, rounded};
 use crate::summary::{Comparison, Ranking, Results, Row, StudyInfo};
+use crate::terminal::counted;
 
 const SIGNIFICANCE: f64 = 0.05;
 /// With more studies than this, the findings speak only of the whole.

@@ -38,10 +38,6 @@ pub fn p_clause(p: f64) -> String {
     format!("p {}{}", if p < 0.001 { "" } else { "= " }, p_value(p))
 }
 
-pub fn counted(count: usize, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
-}
-
 /// An input or an answer, with the phoneme code as IPA.
 pub fn readable(text: &str, is_in_code: bool) -> String {
     if is_in_code { wugbench_datasets::english::word_to_ipa(text) } else { text.to_owned() }

@@ -7,9 +7,10 @@ use indexmap::IndexMap;
 use itertools::Itertools;
 use wugbench_datasets::Sampling;
 
-use super::numbers::{NONE, counted, duration, interval, or_none, p_value, percent, rounded};
+use super::numbers::{NONE, duration, interval, or_none, p_value, percent, rounded};
 use crate::cell::{Scores, Subset};
 use crate::summary::{Comparison, Method, Ranking, Row, SplitInfo, StudyInfo};
+use crate::terminal::counted;
 
 /// Up to this many tags are columns of the main table; more get a table of their own.
 const MOST_TAG_COLUMNS: usize = 3;
