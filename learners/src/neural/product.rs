@@ -108,15 +108,12 @@ impl WithSimd for Product<'_> {
         // A tile of few rows must be wide, or each sum would wait for its own last term.
         let most_vectors = if rows <= 2 { 4 } else { (S::REGISTER_COUNT / 8).clamp(1, 4) };
         for start in (0..inner).step_by(DEPTH) {
-            let mut column = 0;
-            while column < self.columns {
-                // Panels of like width keep the last one from being thin.
-                let vectors_left = (self.columns - column).div_ceil(S::F32_LANES);
-                let vectors = vectors_left.div_ceil(vectors_left.div_ceil(most_vectors));
-                for row in (0..rows).step_by(TILE_ROWS) {
+            for (first, vectors) in even_parts(self.columns.div_ceil(S::F32_LANES), most_vectors) {
+                let column = first * S::F32_LANES;
+                for (row, height) in even_parts(rows, TILE_ROWS) {
                     macro_rules! by_shape {
                         ($($rows:literal)*) => {
-                            match (TILE_ROWS.min(rows - row), vectors) {
+                            match (height, vectors) {
                                 $(($rows, 1) => self.tile::<S, $rows, 1>(simd, row, column, start),
                                 ($rows, 2) => self.tile::<S, $rows, 2>(simd, row, column, start),
                                 ($rows, 3) => self.tile::<S, $rows, 3>(simd, row, column, start),
@@ -127,10 +124,22 @@ impl WithSimd for Product<'_> {
                     }
                     by_shape!(1 2 3 4 5 6);
                 }
-                column += vectors * S::F32_LANES;
             }
         }
     }
+}
+
+/// Cuts a length into parts of at most `most`, each as its start and length. The last two are alike,
+/// since a thin tile is slow.
+#[inline(always)]
+fn even_parts(length: usize, most: usize) -> impl Iterator<Item = (usize, usize)> {
+    let mut start = 0;
+    std::iter::from_fn(move || {
+        let left = length - start;
+        let part = if left > most && left < 2 * most { left.div_ceil(2) } else { left.min(most) };
+        start += part;
+        (part > 0).then_some((start - part, part))
+    })
 }
 
 impl<'a> Product<'a> {
