@@ -25,7 +25,7 @@ impl Lexicon {
 
     /// The classes of a word in lower case, and of its capitalised and upper-case spellings.
     pub fn classes_in_any_case(&self, word: Symbol) -> impl Iterator<Item = &Feature> {
-        let (first, rest) = word.name().split_at(word.name().chars().next().map_or(0, char::len_utf8));
+        let (first, rest) = word.name().split_at(word.name().chars().next().map_or_default(char::len_utf8));
         let spellings =
             [word, Symbol::new(&(first.to_uppercase() + rest)), Symbol::new(&word.name().to_uppercase())];
         spellings.into_iter().flat_map(|spelling| self.classes(spelling)).unique_by(|class| class.name)

@@ -80,7 +80,7 @@ impl File {
     pub fn open(path: &Path) -> Result<Self> {
         let name = path.display().to_string();
         let file = std::fs::File::open(path).map_err(|fault| Error::in_file(&name, fault))?;
-        let size = file.metadata().map_or(0, |metadata| metadata.len());
+        let size = file.metadata().map_or_default(|metadata| metadata.len());
         FILE_BYTES.check("the file", size).map_err(|fault| Error::in_file(&name, fault))?;
         Ok(Self {
             path: Some(path.to_owned()),

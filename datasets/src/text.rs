@@ -109,7 +109,7 @@ impl Attributes {
             indicators: tokens.iter().filter(|token| token.indicator.is_some()).count(),
             distance: first
                 .and_then(|first| tokens[first + 1..].iter().position(is_object))
-                .map_or(0, |place| place + 1),
+                .map_or_default(|place| place + 1),
         }
     }
 

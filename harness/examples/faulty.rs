@@ -84,7 +84,7 @@ fn external(how: &str) -> Result<()> {
                 json!({ "cpu_s": 7.0 })
             }
             _ => {
-                json!({ "answers": vec![&answer; request["inputs"].as_array().map_or(0, Vec::len) - usize::from(how == "few")] })
+                json!({ "answers": vec![&answer; request["inputs"].as_array().map_or_default(Vec::len) - usize::from(how == "few")] })
             }
         };
         garbling = garbling.or(request["options"]["garble"].as_u64());

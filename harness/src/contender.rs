@@ -43,7 +43,7 @@ fn parse_scalar(text: &str) -> Value {
 
 /// The same, or a list of such.
 fn parse_value(text: &str) -> Value {
-    match (parse_scalar(text), text.strip_prefix('[').and_then(|text| text.strip_suffix(']'))) {
+    match (parse_scalar(text), text.strip_circumfix('[', ']')) {
         (Value::String(_), Some(list)) => split_outside_brackets(list, ',').map(parse_scalar).collect(),
         (value, _) => value,
     }

@@ -223,7 +223,7 @@ impl Evaluation<'_> {
 
     fn observe(&self, epoch: &Epoch, curve: &mut Vec<Checkpoint>) -> Result<()> {
         ensure!(epoch.loss.is_finite(), "the loss became NaN or infinite in epoch {}", epoch.number);
-        let due = curve.last().map_or(0.0, |last| last.epoch as f64 * CURVE_SPACING);
+        let due = curve.last().map_or_default(|last| last.epoch as f64 * CURVE_SPACING);
         if epoch.number as f64 >= due || epoch.number == epoch.of {
             let model = (epoch.model)();
             let [train, test] = [&self.split.train, &self.split.test]

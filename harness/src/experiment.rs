@@ -355,8 +355,7 @@ impl Experiment {
             let line = text
                 .lines()
                 .position(sets_key)
-                .map(|index| format!(", line {}", index + 1))
-                .unwrap_or_default();
+                .map_or_default(|index| format!(", line {}", index + 1));
             anyhow!("{}{line}: {}", path.display(), message.trim())
         };
         let top: TopLevel = toml::from_str(text).with_context(|| path.display().to_string())?;

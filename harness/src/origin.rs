@@ -1,6 +1,5 @@
 //! Where a study's examples come from.
 
-use std::convert::Infallible;
 use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
@@ -26,9 +25,9 @@ pub const CORELEX: &str = "corelex";
 pub struct Location(PathBuf);
 
 impl FromStr for Location {
-    type Err = Infallible;
+    type Err = !;
 
-    fn from_str(text: &str) -> Result<Self, Infallible> {
+    fn from_str(text: &str) -> Result<Self, !> {
         Ok(Self(text.into()))
     }
 }

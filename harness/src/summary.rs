@@ -201,7 +201,7 @@ impl Results {
             let last = tables
                 .iter()
                 .rfind(|groups| groups.first().is_some_and(|group| group.study.name == study.name));
-            last.map(|groups| wugs::tests(groups, wugs)).unwrap_or_default()
+            last.map_or_default(|groups| wugs::tests(groups, wugs))
         };
         let summarise = |groups: &Vec<Group>| {
             (row::rows(groups), (comparison::comparisons(groups), gains::gains(groups)))

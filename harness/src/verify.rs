@@ -179,7 +179,7 @@ fn spread(run: &Run, cell: &Planned) -> f64 {
         |other: &Planned| (other.study, other.step, &other.label) == (cell.study, cell.step, &cell.label);
     let row = run.plan.cells.iter().zip(&run.outcomes).filter(|(other, _)| is_in_row(other));
     let accuracies = row.filter_map(|(_, outcome)| outcome.as_ref()?.scores.test_accuracy);
-    accuracies.minmax().into_option().map_or(0.0, |(least, most)| most - least)
+    accuracies.minmax().into_option().map_or_default(|(least, most)| most - least)
 }
 
 /// The first few findings, each after its place.

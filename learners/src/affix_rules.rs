@@ -226,7 +226,7 @@ impl Model for Grammar {
     fn score(&self, inputs: &[Input], answers: &[Answer]) -> Result<Vec<f64>> {
         let score = |(input, answer): (&Input, &Answer)| {
             let among = |edits| self.forms(input, edits).into_iter().find(|(form, _)| form == answer);
-            among(EDITS_COMBINED).or_else(|| among([usize::MAX; 2])).map_or(0.0, |(_, belief)| belief)
+            among(EDITS_COMBINED).or_else(|| among([usize::MAX; 2])).map_or_default(|(_, belief)| belief)
         };
         Ok(inputs.iter().zip(answers).map(score).collect())
     }

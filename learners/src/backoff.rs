@@ -56,7 +56,7 @@ impl Learner for Backoff {
         if !matches!(train.schema.kind, Kind::Attachment | Kind::Table) || roles.len() > MOST_ROLES {
             return Err(Unsupported::error(format!("it needs a label for up to {MOST_ROLES} columns")));
         }
-        let pivot = roles.get_index_of(&Symbol::new(&self.pivot)).map_or(0, |role| 1 << role);
+        let pivot = roles.get_index_of(&Symbol::new(&self.pivot)).map_or_default(|role| 1 << role);
         let subsets = (0..1u32 << roles.len()).filter(|&subset| subset & pivot == pivot || subset == 0);
         let labels = train
             .targets

@@ -89,7 +89,7 @@ impl Model for Store {
         let mut answers = answers.iter();
         Ok(self.votes(inputs, |votes| {
             let given = answers.next();
-            votes.iter().find(|(answer, _)| Some(*answer) == given).map_or(0.0, |(_, share)| *share)
+            votes.iter().find(|(answer, _)| Some(*answer) == given).map_or_default(|(_, share)| *share)
         }))
     }
 

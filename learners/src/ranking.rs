@@ -15,7 +15,7 @@ pub(crate) trait Ranking {
 
     fn scores(&self, inputs: &[Input], answers: &[Answer]) -> Result<Vec<f64>> {
         let score = |(input, answer): (&Input, &Answer)| {
-            self.candidates(input).find(|other| other.answer == *answer).map_or(0.0, |found| found.score)
+            self.candidates(input).find(|other| other.answer == *answer).map_or_default(|found| found.score)
         };
         Ok(inputs.iter().zip(answers).map(score).collect())
     }

@@ -54,7 +54,7 @@ impl Learner for Ripper {
             let classes = train.targets.iter().map(|target| slots::symbol_at(target, slot)).collect_vec();
             self.list(&table, &classes, &mut context.random)
         };
-        Ok(Box::new(Lists { attributes, slots: (0..train.slots()).map(list).collect() }))
+        Ok(Box::new(Lists { attributes, slots: Vec::from_fn(train.slots(), list) }))
     }
 
     fn load(&self, saved: &[u8]) -> Result<Box<dyn Model>> {

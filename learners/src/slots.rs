@@ -15,7 +15,7 @@ pub(crate) fn symbol_at(answer: &[Symbol], slot: usize) -> Symbol {
 
 /// Drops the padding. A blank between symbols stays, and makes the answer wrong.
 pub(crate) fn answer(slots: &[Symbol]) -> Answer {
-    slots[..slots.iter().rposition(|&symbol| symbol != Symbol::BLANK).map_or(0, |last| last + 1)].into()
+    slots[..slots.iter().rposition(|&symbol| symbol != Symbol::BLANK).map_or_default(|last| last + 1)].into()
 }
 
 /// Sorts by falling belief. Ties keep their order.
@@ -28,7 +28,7 @@ pub(crate) fn score(slots: &[Beliefs], answer: &[Symbol]) -> f64 {
         beliefs
             .iter()
             .find(|(symbol, _)| *symbol == symbol_at(answer, slot))
-            .map_or(0.0, |(_, belief)| *belief)
+            .map_or_default(|(_, belief)| *belief)
     };
     if answer.len() > slots.len() { 0.0 } else { slots.iter().enumerate().map(belief).product() }
 }

@@ -175,14 +175,13 @@ impl Grammar for Classes {
         let guess = class.nearest(stem).filter(|_| class.rule.is_none());
         class.show(schema)
             + &guess
-                .map(|(other, form)| {
+                .map_or_default(|(other, form)| {
                     format!(
                         "; it guesses the suffix, if any, of {} > {}",
                         schema.show(other),
                         schema.show(form)
                     )
                 })
-                .unwrap_or_default()
     }
 
     fn show(&self, schema: &Schema) -> String {

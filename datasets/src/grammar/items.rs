@@ -65,7 +65,7 @@ impl<'a> Numbered<'a> {
 impl Names<'_> {
     /// The rule of `<name>`.
     pub fn rule(&self, token: &str) -> Parsed<usize> {
-        let name = token.strip_prefix('<').and_then(|name| name.strip_suffix('>'));
+        let name = token.strip_circumfix('<', '>');
         let name = name.ok_or_else(|| format!("`{token}` is not a rule's name between < and >"))?;
         let rules = &self.statements.rules;
         rules.get_index_of(name).ok_or_else(|| unknown_name("rule", name, rules.keys()).to_string())

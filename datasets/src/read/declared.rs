@@ -141,7 +141,7 @@ pub(super) fn cells<'a>(
 ) -> std::result::Result<Vec<Cow<'a, str>>, Fault> {
     if dialect == Dialect::C45 {
         let text = c45_without_comment(text);
-        return Ok(c45_list(text.strip_suffix('.').unwrap_or(text)));
+        return Ok(c45_list(text.trim_suffix('.')));
     }
     let tokens = arff_tokens(text)?;
     if !is_sparse(text) {
@@ -210,7 +210,7 @@ fn c45_attributes(name: &str, text: &str) -> Result<Vec<Attribute>> {
         }
         COLUMNS.check("the names file", entries.len()).map_err(|fault| Error::at(name, line, fault))?;
     }
-    let mut entries = entries.iter().map(|(line, entry)| (*line, entry.strip_suffix('.').unwrap_or(entry)));
+    let mut entries = entries.iter().map(|(line, entry)| (*line, entry.trim_suffix('.')));
     let (line, classes) = entries.next().ok_or_else(|| Error::in_file(name, "the names file is empty"))?;
     let class = Attribute { name: "class".to_owned(), line, values: Values::listed(c45_list(classes)) };
     let attribute = |(line, entry): (usize, &str)| {

@@ -82,7 +82,7 @@ fn column_names(sheet: &Sheet, has_header: bool) -> Vec<String> {
         Some(name) if has_header && !name.is_empty() => super::normalise(name).into_owned(),
         _ => format!("column {}", column + 1),
     };
-    (0..width).map(name).collect()
+    Vec::from_fn(width, name)
 }
 
 /// The places of columns that the user gave by name or by number.
@@ -155,7 +155,7 @@ fn text(sheet: &Sheet, options: &Options) -> Result<Layout> {
         place if place == sentence => Use::Sentence,
         _ => Use::Ignored,
     };
-    let uses = (0..names.len()).map(read_as).collect_vec();
+    let uses = Vec::from_fn(names.len(), read_as);
     if !(uses.contains(&Use::Target) && uses.contains(&Use::Sentence)) {
         return Err(sheet.error(sheet.sample[0].line, "expected a sentence and a label on each line"));
     }

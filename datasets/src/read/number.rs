@@ -25,7 +25,7 @@ pub(super) fn parse(cell: &str, decimal: Decimal) -> Option<f64> {
     let is_decoration = |letter: char| letter.is_whitespace() || "$€£¥%".contains(letter);
     let cell = cell.trim_matches(is_decoration);
     // Accountants put the minus last, or brackets around the number.
-    let in_brackets = cell.strip_prefix('(').and_then(|cell| cell.strip_suffix(')'));
+    let in_brackets = cell.strip_circumfix('(', ')');
     let negated = cell.strip_prefix(['-', '−']).or(cell.strip_suffix('-')).or(in_brackets);
     let (sign, digits) = negated.map_or((1.0, cell), |digits| (-1.0, digits));
     let digits = digits.trim_matches(is_decoration);

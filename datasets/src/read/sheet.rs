@@ -132,7 +132,7 @@ impl<'a> Sheet<'a> {
 
     /// The number of columns that hold anything.
     pub fn width(&self) -> usize {
-        let used = |row: &Row| row.cells.iter().rposition(|cell| !cell.is_empty()).map_or(0, |last| last + 1);
+        let used = |row: &Row| row.cells.iter().rposition(|cell| !cell.is_empty()).map_or_default(|last| last + 1);
         self.sample.iter().map(used).max().unwrap_or(0)
     }
 
@@ -317,13 +317,13 @@ fn commonest(numbers: impl Iterator<Item = usize>) -> usize {
         .counts()
         .into_iter()
         .max_by_key(|&(number, count)| (count, number))
-        .map_or(0, |(number, _)| number)
+        .map_or_default(|(number, _)| number)
 }
 
 /// Whether a tabbed file has quotes and all of them wrap cells, as a spreadsheet or R writes it.
 fn quotes_whole_cells(text: &str) -> bool {
     let is_wrapped = |cell: &str| {
-        let inner = cell.strip_prefix('"').and_then(|cell| cell.strip_suffix('"'));
+        let inner = cell.strip_circumfix('"', '"');
         inner.is_some_and(|inner| !inner.replace("\"\"", "").contains('"'))
     };
     text.contains('"') && text.split(['\t', '\r', '\n']).filter(|cell| cell.contains('"')).all(is_wrapped)

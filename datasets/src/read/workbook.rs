@@ -123,7 +123,7 @@ fn streamed<'a>(
 }
 
 fn used(range: &Range<Data>) -> Vec<(Position, String)> {
-    let top = range.start().map_or(0, |(row, _)| row);
+    let top = range.start().map_or_default(|(row, _)| row);
     let written = |(row, column, value): (usize, usize, &Data)| {
         ((top.saturating_add(row as u32), column as u32), value.to_string())
     };

@@ -28,7 +28,7 @@ const COLUMNS: [&[&str]; 9] = [
 /// Lower-case letters are phonemes too, so only the written suffix tells the two apart.
 fn is_spelled_past(stem: &str, form: &str) -> bool {
     let (stem, form) = (stem.to_lowercase(), form.to_lowercase());
-    let between = form.strip_prefix(&stem).and_then(|suffix| suffix.strip_suffix("ed"));
+    let between = form.strip_circumfix(&stem, "ed");
     form.is_ascii() && between.is_some_and(|doubled| stem.ends_with(doubled))
 }
 

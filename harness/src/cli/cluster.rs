@@ -131,7 +131,7 @@ impl Submit {
             "{program} submit --array-task \"$SLURM_ARRAY_TASK_ID/{count}\" --plan {id} {}",
             arguments.join(" ")
         );
-        let throttle = self.site.at_once.map(|most| format!("%{most}")).unwrap_or_default();
+        let throttle = self.site.at_once.map_or_default(|most| format!("%{most}"));
         let array = [
             format!("--array={}{throttle}", slurm::ranges(&due)),
             format!("--cpus-per-task={cores}"),

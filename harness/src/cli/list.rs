@@ -95,8 +95,7 @@ fn tasks() -> Vec<Entry> {
         let sizes = task
             .train_size
             .zip(task.test_size)
-            .map(|(train, test)| format!(" {train}/{test}"))
-            .unwrap_or_default();
+            .map_or_default(|(train, test)| format!(" {train}/{test}"));
         let protocol = format!(
             "{} data; {}{sizes}; representations: {}",
             task.kind,

@@ -101,7 +101,7 @@ impl Process {
                     _ = self.errors_open.recv_timeout(PULSE);
                     std::thread::sleep(PULSE / 10);
                     let status =
-                        self.child.try_wait()?.map(|status| format!(" ({status})")).unwrap_or_default();
+                        self.child.try_wait()?.map_or_default(|status| format!(" ({status})"));
                     return Err(anyhow!(self.describe(&format!("ended without a reply{status}"))));
                 }
             }

@@ -55,7 +55,7 @@ fn winner(results: &Results, study: &StudyInfo) -> String {
     };
     let (name, size) = (&best.subject.label, best.subject.train_size);
     let bounds =
-        best.test_interval.map(|bounds| format!(" (95% interval {})", interval(bounds))).unwrap_or_default();
+        best.test_interval.map_or_default(|bounds| format!(" (95% interval {})", interval(bounds)));
     let mut text = format!(
         "On {} with {size} training examples, {name} gets {}% right{bounds}.",
         study.name,
@@ -89,8 +89,7 @@ fn lead(comparison: &Comparison, next: &str) -> String {
         if comparison.difference < 0.0005 { "under 0.1".to_owned() } else { percent(comparison.difference) };
     let bounds = comparison
         .interval
-        .map(|bounds| format!("unadjusted interval {}; ", interval(bounds)))
-        .unwrap_or_default();
+        .map_or_default(|bounds| format!("unadjusted interval {}; ", interval(bounds)));
     let verdict = if comparison.p_holm < SIGNIFICANCE { "a clear lead" } else { "which may be chance" };
     format!(
         " That is {points} points more than the next best, {next}, {verdict} ({bounds}Holm {}).",

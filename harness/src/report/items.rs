@@ -36,7 +36,7 @@ fn of_study(run: &Run, cells: &[Planned], room: usize) -> Table {
             break;
         };
         let predictions = |cell: &&Planned| {
-            run.store.cell(cell).ok().flatten().map(|cell| cell.predictions).unwrap_or_default()
+            run.store.cell(cell).ok().flatten().map_or_default(|cell| cell.predictions)
         };
         let predictions = cells.iter().take(labels.len()).map(predictions).collect_vec();
         // A baseline differs from the others nearly everywhere, so it counts only for want of others.

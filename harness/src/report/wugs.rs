@@ -78,7 +78,7 @@ pub fn correlations(test: &WugTest, measure: Measure) -> Table {
         test.agreements
             .iter()
             .find(|one| (one.measure, one.regular) == (measure, regular))
-            .map_or(0, |one| one.items)
+            .map_or_default(|one| one.items)
     };
     let caption = format!(
         "{}: {}, on {} regular and {} irregular forms. Seeds are pooled; intervals are 95%, over items.",

@@ -58,7 +58,7 @@ impl Coding {
         Self {
             scales: lexicon.class_names().into_iter().collect(),
             lexicon,
-            labels: (0..train.slots()).map(labels).collect(),
+            labels: Vec::from_fn(train.slots(), labels),
         }
     }
 

@@ -26,7 +26,7 @@ impl<'a> Parser<'a> {
     pub fn parse(&self, words: &[Symbol]) -> Input {
         let parses =
             self.grammar.constructions.iter().filter_map(|construction| self.fit(construction, words));
-        parses.min_by(|a, b| b.0.total_cmp(&a.0)).map(|(_, message)| message).unwrap_or_default()
+        parses.min_by(|a, b| b.0.total_cmp(&a.0)).map_or_default(|(_, message)| message)
     }
 
     /// The log probability of a phrase: of its concepts in this slot, and of their order.
@@ -35,7 +35,7 @@ impl<'a> Parser<'a> {
             words.iter().map(|word| self.meanings.get(word).copied()).collect::<Option<_>>()?;
         let (lexicon, total) = (&self.grammar.lexicon, construction.count as f64);
         let in_slot = |concept: &Symbol| {
-            let count = construction.fillers.get(&(role, *concept)).map_or(0.0, |&count| count as f64);
+            let count = construction.fillers.get(&(role, *concept)).map_or_default(|&count| count as f64);
             ((count + SMOOTHING) / (total + SMOOTHING * lexicon.len() as f64)).ln()
         };
         let share =

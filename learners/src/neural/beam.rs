@@ -33,7 +33,7 @@ pub(crate) fn search(
     mut next: impl FnMut(&[Hypothesis], &[usize]) -> Vec<f32>,
 ) -> Vec<Vec<Hypothesis>> {
     let mut finished = vec![Vec::new(); inputs];
-    let mut open = (0..inputs).map(|input| Hypothesis { input, ..Hypothesis::default() }).collect_vec();
+    let mut open = Vec::from_fn(inputs, |input| Hypothesis { input, ..Hypothesis::default() });
     let (mut parents, mut best) = (Vec::new(), Vec::new());
     for _ in 0..most_steps {
         if open.is_empty() {

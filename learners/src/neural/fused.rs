@@ -51,7 +51,7 @@ impl Ops for Fused {
         steps: &Steps,
         start: Option<[Matrix; 2]>,
     ) -> (Signal, Matrix) {
-        let start = start.map(|layers| layers.map(|layer| layer.to_vec())).unwrap_or_default();
+        let start = start.map_or_default(|layers| layers.map(|layer| layer.to_vec()));
         let lstm = Lstm::run(drive.values().into_owned(), self.working.of(weights), steps, start);
         let cells = lstm.memory.clone();
         (apply(lstm, [drive], self.root.as_ref()), cells)

@@ -97,7 +97,7 @@ impl Lstm {
     /// `start` is the hidden layer and the cells before the first step.
     pub fn run(drive: Matrix, weights: Learnt, steps: &Steps, start: [Vec<f32>; 2]) -> Self {
         let (shape, width) = ([drive.rows(), weights.values.rows()], weights.values.rows());
-        let unprimed = steps.iter().next().filter(|_| start[0].is_empty()).map_or(0, |rows| rows.len());
+        let unprimed = steps.iter().next().filter(|_| start[0].is_empty()).map_or_default(|rows| rows.len());
         let (mut gates, mut before) = (drive, start);
         before.iter_mut().for_each(|values| values.resize(shape[0] * width, 0.0));
         let (mut hidden, mut memory) = (vec![0.0; shape[0] * width], vec![0.0; shape[0] * width]);
@@ -137,7 +137,7 @@ impl Kernel<1> for Lstm {
     fn backward(mut self, _: &[Matrix; 1], _: &Matrix, mut gradient: Matrix) -> [Option<Matrix>; 1] {
         let (width, of_hidden) = (self.memory.columns(), gradient.values_mut());
         let turned = transpose(&self.weights.values, 4 * width);
-        let mut of_memory = vec![0.0; self.steps.iter().next().map_or(0, |rows| rows.len()) * width];
+        let mut of_memory = vec![0.0; self.steps.iter().next().map_or_default(|rows| rows.len()) * width];
         let mut previous = self.steps.with_previous().rev().map(|(_, previous)| previous);
         for rows in self.steps.iter().rev() {
             let (units, gates) =

@@ -289,7 +289,7 @@ impl<D: Decoder> Inflector<D> {
             let row = |open: &Hypothesis| Row {
                 word: open.input,
                 previous: open.last(),
-                pointer: trace(open).last().map_or(0, |(pointer, _)| *pointer),
+                pointer: trace(open).last().map_or_default(|(pointer, _)| *pointer),
             };
             let (rows, steps) = (open.iter().map(row).collect_vec(), Steps::of_lengths(&vec![1; open.len()]));
             let mut scores =

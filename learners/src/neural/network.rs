@@ -78,7 +78,7 @@ impl<'a> Initialiser<'a> {
                 };
                 ensure!(*made <= MOST_WEIGHTS, Unsupported::error(refusal()));
                 let values =
-                    (0..count).map(|_| scale * *range * (2.0 * random.random::<f32>() - 1.0)).collect();
+                    Vec::from_fn(count, |_| scale * *range * (2.0 * random.random::<f32>() - 1.0));
                 storage::matrix(values, [rows, columns]).autodiff()
             }
             Self::Shapes => storage::matrix(vec![0.0], [1, 1]),

@@ -59,7 +59,7 @@ impl Ops for Plain {
         steps: &Steps,
         start: Option<[Matrix; 2]>,
     ) -> (Signal, Matrix) {
-        let shape = [steps.iter().next().map_or(0, |rows| rows.len()), weights.dims()[0]];
+        let shape = [steps.iter().next().map_or_default(|rows| rows.len()), weights.dims()[0]];
         let (drive, start) = (drive.tensor(), start.map(|layers| layers.map(Matrix::into_tensor)));
         let mut state = start.unwrap_or_else(|| [(); 2].map(|()| Tensor::zeros(shape, &drive.device())));
         let mut layers = [Vec::new(), Vec::new()];

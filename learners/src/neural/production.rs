@@ -121,7 +121,7 @@ impl<N: Network> Producer<N> {
     /// Each word that the network says, with its probability and the activation of any role units.
     fn trace(&self, input: &Input) -> Activity {
         let answer =
-            self.likeliest(std::slice::from_ref(input)).next().map(|best| best.answer).unwrap_or_default();
+            self.likeliest(std::slice::from_ref(input)).next().map_or_default(|best| best.answer);
         let Some(words) = self.coding.sentence(&answer) else {
             return Activity { units: Vec::new(), steps: Vec::new() };
         };

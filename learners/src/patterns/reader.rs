@@ -102,7 +102,7 @@ impl Reader {
         for (distance, token) in distances(tokens).zip(tokens) {
             let fit = |(rank, tag): (i32, &Symbol)| {
                 (
-                    self.distances.get(tag).map_or(0.0, |shares| shares[distance]) / RANK_PENALTY.powi(rank),
+                    self.distances.get(tag).map_or_default(|shares| shares[distance]) / RANK_PENALTY.powi(rank),
                     *tag,
                 )
             };

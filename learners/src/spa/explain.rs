@@ -73,7 +73,7 @@ fn text(walker: &Walker, output: &str, schema: &Schema) -> String {
         let leaf = leaf_text(outcome, schema);
         match (path.split_last(), &leaf) {
             (Some((last, above)), _) => {
-                let ending = leaf.as_ref().map(|leaf| format!(": {leaf}")).unwrap_or_default();
+                let ending = leaf.as_ref().map_or_default(|leaf| format!(": {leaf}"));
                 tree += &format!("  {}{}{ending}\n", "|  ".repeat(above.len()), condition_text(last, schema));
             }
             (None, Some(leaf)) => tree += &format!("  always {leaf}\n"),

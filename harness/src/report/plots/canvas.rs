@@ -76,7 +76,7 @@ struct Frame {
 
 fn widest<'a>(texts: impl Iterator<Item = &'a String>, size: f64) -> f64 {
     let width = |text: &String| {
-        ("sans-serif", size).into_font().box_size(&printable(text)).map_or(0, |(width, _)| width)
+        ("sans-serif", size).into_font().box_size(&printable(text)).map_or_default(|(width, _)| width)
     };
     f64::from(texts.map(width).max().unwrap_or(0))
 }

@@ -18,8 +18,7 @@ pub fn heat_map(results: &Results) -> Option<Chart> {
         rows.iter()
             .flatten()
             .next()
-            .map(|row: &&crate::summary::Row| format!("{label} ({})", row.subject.family))
-            .unwrap_or_default()
+            .map_or_default(|row: &&crate::summary::Row| format!("{label} ({})", row.subject.family))
     };
     let tile = |line: usize, column: usize| {
         let Some(row) = grid[line][column] else { return Tile { shade: None, text: String::new() } };

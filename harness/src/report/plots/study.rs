@@ -58,7 +58,7 @@ impl<'a> Data<'a> {
     pub fn size(&self) -> String {
         format!(
             "{} training examples",
-            self.learners.first().map_or(0, |(_, (row, _))| row.subject.train_size)
+            self.learners.first().map_or_default(|(_, (row, _))| row.subject.train_size)
         )
     }
 
