@@ -11,7 +11,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[2]
 ENVIRONMENT = ROOT / "target" / "peers"
 REQUIREMENTS = Path(__file__).with_name("requirements.txt")
-TORCH = "torch==2.13.0"
+TORCH = "torch==2.16.0"
 #: A file that each Debian package brings.
 PACKAGES = {
     "weka": "/usr/share/java/weka.jar",
