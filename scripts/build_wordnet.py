@@ -5,7 +5,7 @@ Usage: build_wordnet.py WORDNET_DIR OUT_DIR, where Debian's `wordnet-base` has /
 
 For nouns and for verbs it writes three files:
   synsets     a name, then the line numbers (from 0) of its hypernyms
-  lemmas      a one-word lemma, and the line number of its first sense
+  lemmas      a one-word lemma, and the line numbers of its senses, commonest first
   exceptions  an irregular form, and its lemma
 """
 
@@ -25,9 +25,9 @@ def build(source: Path, out: Path, part: str) -> None:
         offset, word, pointers = row[0], row[4].lower(), row[: row.index("|")]
         names[offset] = f"{word}.{senses[word].index(offset) + 1}"
         parents[offset] = [pointers[place + 1] for place, mark in enumerate(pointers) if mark in ("@", "@i")]
-    first = {lemma: offsets[0] for lemma, offsets in senses.items() if "_" not in lemma}
+    words = {lemma: offsets for lemma, offsets in senses.items() if "_" not in lemma}
 
-    kept, waiting = set(), list(first.values())
+    kept, waiting = set(), [offset for offsets in words.values() for offset in offsets]
     while waiting:
         if (offset := waiting.pop()) not in kept:
             kept.add(offset)
@@ -35,7 +35,7 @@ def build(source: Path, out: Path, part: str) -> None:
     numbers = {offset: str(number) for number, offset in enumerate(sorted(kept))}
     tables = {
         "synsets": [[names[offset], *(numbers[parent] for parent in parents[offset])] for offset in numbers],
-        "lemmas": [[lemma, numbers[offset]] for lemma, offset in first.items()],
+        "lemmas": [[lemma, *(numbers[offset] for offset in offsets)] for lemma, offsets in words.items()],
         "exceptions": [row[:2] for row in rows(source / f"{part}.exc") if "_" not in row[0]],
     }
     for name, table in tables.items():

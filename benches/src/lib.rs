@@ -27,7 +27,7 @@ impl Workload {
         let split = protocol.draw(&task.load()?, 0)?.remove(0);
         let schema = split.train.schema();
         let (train, test) = (Examples::new(split.train.iter()), Examples::new(split.test.iter()).inputs);
-        let representation = task.representation.unwrap_or(default_representation(task.kind));
+        let representation = default_representation(task.kind);
         Ok(Self { train: TrainSet::new(train, Examples::default(), schema.clone()), test, representation })
     }
 

@@ -13,6 +13,8 @@ use crate::{Binding, Error, Feature, Filler, Input, Kind, Result, Schema, Symbol
 /// The embedded grammars, which a user's own may extend.
 pub const GRAMMARS: &[(&str, &str)] = &[
     ("chang", include_str!("../data/grammars/chang.grammar")),
+    ("chang-verbs", include_str!("../data/grammars/chang-verbs.grammar")),
+    ("noisy", include_str!("../data/grammars/noisy.grammar")),
     ("agreement", include_str!("../data/grammars/agreement.grammar")),
     ("verb-final", include_str!("../data/grammars/verb-final.grammar")),
     ("500-words", include_str!("../data/grammars/500-words.grammar")),
@@ -32,6 +34,8 @@ pub struct Grammar {
     /// Bindings that no training message has.
     withheld: FxHashSet<Binding>,
     pub(crate) probes: Vec<Probe>,
+    /// The share of training sentences in which one word is wrong.
+    pub(crate) noise: f64,
     /// A draw with more words than this is discarded.
     longest: Option<usize>,
     /// The outputs that give a clause's number. Later clauses share the last.

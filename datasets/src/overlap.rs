@@ -2,11 +2,12 @@
 
 use std::collections::hash_map::Entry;
 
+use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{Kind, Split};
+use crate::{Example, Kind, Split};
 
 /// What training showed of one test example.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -30,6 +31,16 @@ pub struct Overlap {
     pub tagset: Option<usize>,
     /// Training inputs that have more than one target.
     pub conflicts: usize,
+    /// If there are conflicts: the training examples that even the best model must get wrong.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub unlearnable: Option<usize>,
+}
+
+/// The examples whose target is not the commonest for their input.
+fn unlearnable<'a>(examples: impl Iterator<Item = &'a Example>) -> usize {
+    let counts = examples.counts_by(|example| (&example.input, &example.target));
+    let commonest = counts.iter().map(|((input, _), &count)| (input, count)).into_grouping_map().max();
+    counts.values().sum::<usize>() - commonest.values().sum::<usize>()
 }
 
 impl Split {
@@ -69,6 +80,9 @@ impl Split {
             group: count(|seen| seen.group.unwrap_or(seen.item)),
             tagset: has_tagsets.then(|| count(|seen| seen.tagset == Some(true))),
             conflicts: conflicting.len(),
+            unlearnable: (!conflicting.is_empty()).then(|| {
+                unlearnable(self.train.iter().filter(|example| conflicting.contains(&example.input)))
+            }),
         };
         (overlap, seen)
     }

@@ -34,7 +34,7 @@ named_enum! {
         Pac,
         /// Shuffled, stratified folds; no group is in two folds.
         Kfold,
-        /// One split for all repeats: the data's own, or else one disjoint draw.
+        /// One test part for all repeats: the data's own, or else that of one disjoint draw.
         Fixed,
         /// By frequency and without replacement: training first, then the test part.
         Frequency,
@@ -77,6 +77,10 @@ pub struct Protocol {
     /// Under `growth`: the standard deviation of the noise in each word's log frequency. `None` means 1.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub noise: Option<f64>,
+    /// Under `fixed`: whether each repeat draws anew the sizes that are less than the data's own
+    /// training part. Plans that were stored without this did not.
+    #[serde(default)]
+    pub redraws: bool,
 }
 
 /// A number of examples for each tag.
@@ -103,6 +107,7 @@ impl Protocol {
             seed,
             counts: None,
             noise: None,
+            redraws: true,
         }
     }
 
@@ -228,7 +233,10 @@ impl Protocol {
             Sampling::Growth => self.growing(data, &pool, draw)?,
         };
         train.retain(may_train);
-        if matches!(self.sampling, Sampling::Disjoint | Sampling::Fixed | Sampling::Kfold) {
+        if self.sampling == Sampling::Fixed && self.redraws && draw > 0 && !data.test_rows().is_empty() {
+            train.shuffle(&mut self.generator("order", 0));
+            train.shuffle(&mut self.generator("reorder", draw));
+        } else if matches!(self.sampling, Sampling::Disjoint | Sampling::Fixed | Sampling::Kfold) {
             self.shuffle_training(&mut train, draw);
         }
         Ok(Division { train: Part::new(data, train), test: Part::new(data, test), probes: Vec::new() })

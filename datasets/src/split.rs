@@ -19,6 +19,10 @@ impl Part {
         Self { data: Arc::clone(data), rows }
     }
 
+    pub(crate) fn whole(data: Dataset) -> Self {
+        Self { rows: (0..data.examples().len() as u32).collect(), data: Arc::new(data) }
+    }
+
     pub fn len(&self) -> usize {
         self.rows.len()
     }
@@ -57,6 +61,11 @@ impl Part {
         &self.rows
     }
 
+    /// Identifies the examples, in their order.
+    pub fn hash(&self) -> String {
+        hash_lists(&[self.digests()])
+    }
+
     fn digests(&self) -> Vec<u128> {
         let digests = self.data.digests();
         self.rows.iter().map(|&row| digests[row as usize]).collect()
@@ -90,8 +99,7 @@ impl Split {
         if self.probes.is_empty() && lexicon.is_empty() && wugs.is_empty() && !self.is_growing {
             return String::new();
         }
-        let probes =
-            self.probes.iter().map(|(name, part)| format!("{name} {}", hash_lists(&[part.digests()])));
+        let probes = self.probes.iter().map(|(name, part)| format!("{name} {}", part.hash()));
         let words = lexicon.iter().map(|(word, classes)| format!("{word}\t{}", classes.iter().format("\t")));
         let wugs = wugs.iter().map(|wug| format!("{:?} {:?}", wug.input, wug.form));
         let growth = self.is_growing.then(|| "growth".to_owned());
@@ -101,7 +109,7 @@ impl Split {
 
     /// Identifies the order of the training examples, on which an online learner depends.
     pub fn order_hash(&self) -> String {
-        hash_lists(&[self.train.digests()])
+        self.train.hash()
     }
 }
 

@@ -7,8 +7,7 @@ use indexmap::IndexMap;
 use crate::grammar::Grammar;
 use crate::read::{File, Options, read_like};
 use crate::{
-    Binding, Column, Dataset, Error, Example, Kind, Representation, Result, Sampling, Schema, Source, Use,
-    unknown_name,
+    Binding, Column, Dataset, Error, Example, Kind, Result, Sampling, Schema, Source, Use, unknown_name,
 };
 
 /// The size of the verb list of Ling, Cherwenka and Marinov (1993).
@@ -25,8 +24,6 @@ pub struct Task {
     pub sampling: Sampling,
     pub train_size: Option<usize>,
     pub test_size: Option<usize>,
-    /// The representation, if not the preset for its kind of data.
-    pub representation: Option<Representation>,
     /// Each option with its values, of which the first is the default.
     pub options: &'static [(&'static str, &'static [&'static str])],
     /// The named set that holds its data, if that is not embedded.
@@ -45,7 +42,6 @@ const PAST_TENSE: Task = Task {
     sampling: Sampling::Disjoint,
     train_size: Some(1000),
     test_size: Some(300),
-    representation: Some(Representation::Left),
     options: &[("lexicon", &["paper", "all"]), ("symbols", &["phonemes", "spelling"])],
     set: None,
     load: |chosen, _| {
@@ -61,8 +57,10 @@ const SENTENCES: Task = Task {
     sampling: Sampling::Disjoint,
     train_size: Some(501),
     test_size: Some(2000),
-    representation: None,
-    options: &[("grammar", &["chang", "agreement", "verb-final", "500-words", "5000-words"])],
+    options: &[(
+        "grammar",
+        &["chang", "chang-verbs", "noisy", "agreement", "verb-final", "500-words", "5000-words"],
+    )],
     set: None,
     load: |chosen, _| generated(chosen.last().unwrap_or(&"chang")),
 };
@@ -75,7 +73,6 @@ const ATTACHMENT: Task = Task {
     sampling: Sampling::Fixed,
     train_size: None,
     test_size: None,
-    representation: None,
     options: &[],
     set: None,
     load: |_, _| quadruples("test"),
@@ -89,7 +86,6 @@ const ATTACHMENT_WSJ: Task = Task {
     sampling: Sampling::Fixed,
     train_size: None,
     test_size: None,
-    representation: None,
     options: &[("test", &["test", "devset"])],
     set: Some("ppattach"),
     load: |chosen, open| wall_street_journal(chosen, open, true),
@@ -115,7 +111,6 @@ pub const TASKS: &[Task] = &[
         sampling: Sampling::Disjoint,
         train_size: Some(4000),
         test_size: Some(1000),
-        representation: None,
         options: &[],
         set: None,
         load: |_, _| generated("clauses"),
@@ -128,7 +123,6 @@ pub const TASKS: &[Task] = &[
         sampling: Sampling::Fixed,
         train_size: None,
         test_size: None,
-        representation: None,
         options: &[("test", &["fifth", "dev", "masc", "gutenberg"])],
         set: None,
         load: |chosen, _| questions(chosen.last().unwrap_or(&"fifth")),
@@ -148,7 +142,6 @@ pub const TASKS: &[Task] = &[
         sampling: Sampling::Fixed,
         train_size: None,
         test_size: None,
-        representation: Some(Representation::Left),
         options: &[],
         set: None,
         load: |_, _| pseudo_verbs(),
@@ -161,7 +154,6 @@ pub const TASKS: &[Task] = &[
         sampling: Sampling::Fixed,
         train_size: None,
         test_size: None,
-        representation: None,
         options: &[("stress", &["dropped", "kept"])],
         set: Some("albright-hayes"),
         load: |chosen, open| Ok(crate::wugs::albright_hayes::load(open, chosen.contains(&"kept"))?.into()),

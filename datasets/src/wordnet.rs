@@ -1,4 +1,4 @@
-//! WordNet 3.0's one-word nouns and verbs: their lemmas, first senses and hypernyms.
+//! WordNet 3.0's one-word nouns and verbs: their lemmas, senses and hypernyms.
 
 use std::sync::LazyLock;
 
@@ -8,7 +8,8 @@ use rustc_hash::FxHashMap;
 pub struct Hierarchy {
     /// Each synset's name, and the numbers of its hypernyms.
     synsets: Vec<(&'static str, &'static str)>,
-    first_senses: FxHashMap<&'static str, usize>,
+    /// The numbers of each lemma's synsets, commonest first.
+    senses: FxHashMap<&'static str, &'static str>,
     exceptions: FxHashMap<&'static str, &'static str>,
     /// Morphy's rules: an ending, and what replaces it.
     endings: [(&'static str, &'static str); 8],
@@ -19,12 +20,9 @@ macro_rules! hierarchy {
         LazyLock::new(|| {
             let rows =
                 |text: &'static str| text.lines().map(|line| line.split_once(' ').unwrap_or((line, "")));
-            let lemmas = rows(include_str!(concat!("../data/wordnet/", $part, "-lemmas.txt")));
             Hierarchy {
                 synsets: rows(include_str!(concat!("../data/wordnet/", $part, "-synsets.txt"))).collect(),
-                first_senses: lemmas
-                    .filter_map(|(lemma, sense)| Some((lemma, sense.parse().ok()?)))
-                    .collect(),
+                senses: rows(include_str!(concat!("../data/wordnet/", $part, "-lemmas.txt"))).collect(),
                 exceptions: rows(include_str!(concat!("../data/wordnet/", $part, "-exceptions.txt")))
                     .rev()
                     .collect(),
@@ -64,20 +62,33 @@ impl Hierarchy {
         let listed = [word.clone()]
             .into_iter()
             .chain(rewritten)
-            .find(|lemma| self.first_senses.contains_key(lemma.as_str()));
+            .find(|lemma| self.senses.contains_key(lemma.as_str()));
         listed.unwrap_or(word)
     }
 
     /// The lemma's first sense, then the synsets one step above it, and so on up to the roots.
     pub fn levels(&self, lemma: &str) -> impl Iterator<Item = Vec<&'static str>> {
+        self.senses(lemma).take(1).flatten()
+    }
+
+    /// For each sense of the lemma, commonest first: its synset, those one step above it, and so on.
+    pub fn senses(&self, lemma: &str) -> impl Iterator<Item = impl Iterator<Item = Vec<&'static str>>> {
+        let senses = self.senses.get(lemma).copied().unwrap_or_default();
+        numbers(senses).map(|sense| self.levels_from(sense))
+    }
+
+    fn levels_from(&self, synset: usize) -> impl Iterator<Item = Vec<&'static str>> {
         let above = |level: &Vec<usize>| {
-            let parents = level.iter().flat_map(|&synset| self.synsets[synset].1.split(' '));
-            Some(parents.filter_map(|parent| parent.parse().ok()).sorted().dedup().collect_vec())
-                .filter(|level| !level.is_empty())
+            let parents = level.iter().flat_map(|&synset| numbers(self.synsets[synset].1));
+            Some(parents.sorted().dedup().collect_vec()).filter(|level| !level.is_empty())
         };
         // WordNet's verbs have a cycle.
         const MOST_LEVELS: usize = 20;
-        let levels = std::iter::successors(self.first_senses.get(lemma).map(|&sense| vec![sense]), above);
+        let levels = std::iter::successors(Some(vec![synset]), above);
         levels.take(MOST_LEVELS).map(|level| level.into_iter().map(|synset| self.synsets[synset].0).collect())
     }
+}
+
+fn numbers(list: &str) -> impl Iterator<Item = usize> {
+    list.split(' ').filter_map(|number| number.parse().ok())
 }

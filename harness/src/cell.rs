@@ -199,6 +199,7 @@ pub struct Scores {
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub train_by_tag: BTreeMap<String, Subset>,
     /// By what training showed: `item_seen`, `item_unseen`, and the same for `group` and `tagset`.
+    /// On English phonemes, `relative` does it for the irregular verbs, by whether one with the same root was there.
     pub by_overlap: BTreeMap<String, Subset>,
     /// On English phonemes: for each tag, the number of test answers of each type. A row has their sums.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
@@ -263,6 +264,9 @@ pub struct Outcome {
     pub activity: Option<Activity>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub wugs: Option<WugAnswers>,
+    /// Whether the fit drew random numbers, so that another seed may give another model.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub uses_seed: bool,
     /// The family that an external learner claims.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub claimed_family: Option<Family>,
@@ -293,8 +297,13 @@ pub struct CellProvenance {
 }
 
 impl Outcome {
+    pub(crate) fn write_hits(hits: &[bool]) -> String {
+        let byte = |bits: &[bool]| bits.iter().rfold(0, |byte, &hit| byte << 1 | u8::from(hit));
+        hex::encode(hits.chunks(8).map(byte).collect::<Vec<u8>>())
+    }
+
     /// Whether each of the `count` test examples was right.
-    pub fn hits(&self, count: usize) -> impl Iterator<Item = bool> + use<> {
+    pub fn hits(&self, count: usize) -> impl ExactSizeIterator<Item = bool> + use<> {
         let bytes = hex::decode(&self.hits).unwrap_or_default();
         (0..count.min(8 * bytes.len())).map(move |index| bytes[index / 8] >> (index % 8) & 1 == 1)
     }
@@ -311,6 +320,12 @@ pub struct Cell {
     /// The same for each probe.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub probe_predictions: BTreeMap<String, Vec<String>>,
+    /// The answers after each lesion of the outcome; `None` stands for the right one.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub lesion_predictions: Vec<Vec<Option<String>>>,
+    /// The model's own answer to each candidate's input in a wug test.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub wug_predictions: Vec<String>,
     /// The files that an external learner says it is made of, with their hashes.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub made_of: BTreeMap<PathBuf, String>,
@@ -324,6 +339,8 @@ impl Cell {
             outcome,
             predictions,
             probe_predictions: BTreeMap::new(),
+            lesion_predictions: Vec::new(),
+            wug_predictions: Vec::new(),
             made_of: BTreeMap::new(),
         }
     }

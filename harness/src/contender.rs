@@ -6,6 +6,7 @@ use anyhow::{Context, Result, bail, ensure};
 use itertools::Itertools;
 use serde::de::{Deserialize, Deserializer, Error};
 use serde_json::Value;
+use wugbench_datasets::Representation;
 use wugbench_learners::Options;
 
 const MOST_VARIANTS: usize = 10_000;
@@ -21,6 +22,8 @@ pub struct Contender {
     pub label: Option<String>,
     /// Whether the report shows what its first fit learnt.
     pub explain: bool,
+    /// Its own representation, in place of the study's.
+    pub representation: Option<Representation>,
 }
 
 /// Splits at a separator outside brackets and quotes.
@@ -88,11 +91,19 @@ impl Contender {
         };
         let (tune, explain) = (switch("tune")?, switch("explain")?.unwrap_or(false));
         let label = options.remove("label").map(|label| write_value(&label));
-        Ok(Self { name, options, tune, label, explain })
+        let representation = options.remove("under").map(|name| write_value(&name).parse()).transpose()?;
+        Ok(Self { name, options, tune, label, explain, representation })
     }
 
     pub fn named(name: &str) -> Self {
-        Self { name: name.to_owned(), options: Options::new(), tune: None, label: None, explain: false }
+        Self {
+            name: name.to_owned(),
+            options: Options::new(),
+            tune: None,
+            label: None,
+            explain: false,
+            representation: None,
+        }
     }
 
     /// Reads a list that commas separate.
@@ -122,9 +133,12 @@ impl Contender {
         // A label of the user's own needs only what tells the rows of a sweep apart.
         let shown =
             options.iter().filter(|(option, _)| self.label.is_none() || self.options[*option].is_array());
-        shown.fold(self.label.clone().unwrap_or(self.name.clone()), |label, (option, value)| {
-            format!("{label}:{option}={}", write_value(value))
-        })
+        let name = match (&self.label, self.representation) {
+            (Some(label), _) => label.clone(),
+            (None, Some(representation)) => format!("{}:under={representation}", self.name),
+            (None, None) => self.name.clone(),
+        };
+        shown.fold(name, |label, (option, value)| format!("{label}:{option}={}", write_value(value)))
     }
 }
 

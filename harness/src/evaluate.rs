@@ -12,7 +12,7 @@ use wugbench_learners::{
 use crate::cell::{Cell, Checkpoint, Key, Status, Timing, Trial, WugAnswers};
 use crate::clock::Stopwatch;
 use crate::external::TimedOut;
-use crate::scoring::{accuracy, after_lesion, by_tag, items, overregularised, score, subset};
+use crate::scoring::{accuracy, by_tag, items, lesions, matches, overregularised, produced, score, subset};
 use crate::statistics::mean;
 
 /// The examples of each part that a training curve is scored on.
@@ -62,10 +62,6 @@ pub(crate) fn predict(model: &dyn Model, inputs: &[Input]) -> Result<Vec<Answer>
     Ok(answers)
 }
 
-fn matches(answers: &[Answer], targets: &[Answer]) -> Vec<bool> {
-    answers.iter().zip(targets).map(|(answer, target)| answer == target).collect()
-}
-
 /// In pieces, so that the answers to a large training set are never all in memory.
 fn hits(model: &dyn Model, inputs: &[Input], targets: &[Answer]) -> Result<Vec<bool>> {
     const PIECE: usize = 100_000;
@@ -91,16 +87,16 @@ impl Evaluation<'_> {
     fn run(mut self) -> Result<Cell> {
         let (mut fitting, mut observing, mut predicting) = <(Stopwatch, Stopwatch, Stopwatch)>::default();
         let mut curve = Vec::new();
-        let (tuning, train, model) = fitting.time(|| -> Result<_> {
+        let (tuning, train, model, uses_seed) = fitting.time(|| -> Result<_> {
             let tuning = self.tune()?;
             let options =
                 Trial::winner(&tuning).or(self.key.candidates.first()).context("the key has no options")?;
             let learner = self.start(options)?;
             let train = train_set(&self.split.train, &self.split.dev);
             let mut observer = |epoch: &Epoch| observing.time(|| self.observe(epoch, &mut curve));
-            let model =
-                learner.fit(&train, &mut FitContext::new(self.key.generator()).observed_by(&mut observer))?;
-            Ok((tuning, train, model))
+            let mut context = FitContext::new(self.key.generator()).observed_by(&mut observer);
+            let model = learner.fit(&train, &mut context)?;
+            Ok((tuning, train, model, context.random.get_word_pos() > 0))
         })?;
         let answers = predicting.time(|| predict(&*model, &Examples::new(self.split.test.iter()).inputs))?;
         let train_hits = hits(&*model, &train.inputs, &train.targets)?;
@@ -115,6 +111,7 @@ impl Evaluation<'_> {
         let outcome = &mut cell.outcome;
         (outcome.scores.train_accuracy, outcome.curve, outcome.tuning) =
             (Some(accuracy(&train_hits)), curve, tuning);
+        outcome.uses_seed = uses_seed;
         if self.split.train.schema().kind != Kind::Table {
             outcome.scores.train_by_tag = by_tag(self.split, &self.split.train, &train_hits);
         }
@@ -147,9 +144,9 @@ impl Evaluation<'_> {
                 scores => scores?,
             };
             ensure!(scores.iter().all(|score| score.is_finite()), "a score is NaN or infinite");
-            let produced =
-                matches(&predict(model, &inputs)?, &forms).into_iter().positions(|hit| hit).collect();
-            cell.outcome.wugs = Some(WugAnswers { scores, produced });
+            let answers = predict(model, &inputs)?;
+            cell.outcome.wugs = Some(WugAnswers { scores, produced: produced(&data.wugs, &answers) });
+            cell.wug_predictions = answers.iter().map(|answer| data.schema.write_answer(answer)).collect();
         }
         if self.split.is_growing && data.schema.kind == Kind::Inflection {
             let regularity = Regularity::of(data);
@@ -172,7 +169,11 @@ impl Evaluation<'_> {
                 &lesion.pathway,
                 &[self.key.seed, self.key.repeat as u64, self.key.refit as u64],
             );
-            cell.outcome.scores.lesions.extend(after_lesion(model, lesion, &self.split.test, random)?);
+            let test = &self.split.test;
+            if let Some(answers) = lesions::answers(model, lesion, test, random)? {
+                cell.outcome.scores.lesions.push(lesions::score(lesion, test, &answers));
+                cell.lesion_predictions.push(lesions::write(test, &answers));
+            }
         }
         Ok(())
     }

@@ -352,10 +352,8 @@ impl Experiment {
             let key = key.and_then(|key| key.split('`').next());
             let sets_key =
                 |line: &str| line.split('=').next().map(|key| key.trim_matches([' ', '\t', '[', ']'])) == key;
-            let line = text
-                .lines()
-                .position(sets_key)
-                .map_or_default(|index| format!(", line {}", index + 1));
+            let line =
+                text.lines().position(sets_key).map_or_default(|index| format!(", line {}", index + 1));
             anyhow!("{}{line}: {}", path.display(), message.trim())
         };
         let top: TopLevel = toml::from_str(text).with_context(|| path.display().to_string())?;

@@ -45,6 +45,8 @@ pub use mimalloc::MiMalloc as Allocator;
 pub use wugbench_datasets as datasets;
 pub use wugbench_learners as learners;
 
+const VERSION: &str = env!("CARGO_PKG_VERSION");
+
 /// The version of every file format that this release writes.
 const FORMAT: u32 = 1;
 

@@ -76,6 +76,16 @@ impl Location {
     }
 }
 
+/// The representation that applies unless another is asked for. An external learner gets lemmas
+/// and forms as they are, since it works on their text.
+pub fn usual_representation(kind: Kind, is_external: bool) -> Representation {
+    if is_external && kind == Kind::Inflection {
+        Representation::Native
+    } else {
+        wugbench_learners::default_representation(kind)
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Origin {
@@ -267,17 +277,6 @@ impl Origin {
         };
         let (test, dev) = (follow(test)?, follow(dev)?);
         Ok((Dataset::with_parts(main.schema, main.examples, test, dev).into(), notes))
-    }
-
-    /// The representation that applies unless another is asked for. An external learner gets lemmas
-    /// and forms as they are, since it works on their text.
-    pub fn representation(&self, kind: Kind, is_external: bool) -> Representation {
-        let own = if is_external && kind == Kind::Inflection {
-            Some(Representation::Native)
-        } else {
-            self.task().and_then(|task| task.representation)
-        };
-        own.unwrap_or(wugbench_learners::default_representation(kind))
     }
 
     pub fn change_paths(&mut self, change: &dyn Fn(&Path) -> PathBuf) {

@@ -3,6 +3,7 @@
 
 mod entrant;
 mod study;
+mod test_parts;
 
 use std::collections::BTreeMap;
 
@@ -18,12 +19,15 @@ use crate::worker::Method;
 use entrant::Entrant;
 pub use entrant::Outsiders;
 pub(crate) use study::DEFAULT_SEED;
+#[cfg(test)]
+pub(crate) use study::are_independent;
 pub use study::{Study, each_study, hash_wugs};
+pub use test_parts::TestParts;
 
 const MOST_CELLS: usize = 1_000_000;
 
 /// The `plan.json` of a results folder.
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug, Default, Serialize, Deserialize)]
 pub struct Plan {
     pub format: u32,
     /// Always `wugbench`. It marks the folder as ours.
@@ -41,6 +45,12 @@ pub struct Plan {
     #[serde(default)]
     pub caveats: Vec<String>,
     pub studies: Vec<Study>,
+    /// One for each study. A plan of release 0.1 has none.
+    #[serde(default)]
+    pub tests: Vec<TestParts>,
+    /// For each learner that is a variant of another, that one's name.
+    #[serde(default)]
+    pub variants: BTreeMap<String, String>,
     pub cells: Vec<Planned>,
 }
 
@@ -94,6 +104,10 @@ impl Plan {
         crate::short_hash(cells.chain([&self.name]).join("\n").as_bytes())
     }
 
+    pub fn is_of_another_release(&self) -> bool {
+        self.version != crate::VERSION
+    }
+
     /// The hash of each split, once.
     pub fn splits(&self) -> Vec<&str> {
         self.cells.iter().map(|cell| cell.key.split.as_str()).dedup().unique().collect()
@@ -116,7 +130,7 @@ impl Plan {
         outsiders.check_names(registry)?;
         let executable = crate::hash_file(&std::env::current_exe()?)?;
         let (mut studies, mut cells, mut methods) = (Vec::new(), Vec::new(), Vec::new());
-        let mut of_learners = Vec::new();
+        let (mut tests, mut of_learners) = (Vec::new(), Vec::new());
         let of_data = each_study(experiment, flags, |study, source, settings| {
             let entrants = Entrant::all(&settings.learners, &study, outsiders, registry)?;
             for (entry, entrant) in entrants
@@ -140,8 +154,11 @@ impl Plan {
                 count <= MOST_CELLS - cells.len(),
                 "the plan is over the limit of {MOST_CELLS} cells; lower --repeats or --seeds"
             );
+            let mut test_parts = TestParts::default();
             for repeat in 0..protocol.draws() {
-                for (step, split) in protocol.draw(source, repeat)?.iter().enumerate() {
+                let splits = protocol.draw(source, repeat)?;
+                test_parts.add(&study, &splits[0].test);
+                for (step, split) in splits.iter().enumerate() {
                     let shared = Key {
                         seed: protocol.seed,
                         repeat,
@@ -178,6 +195,7 @@ impl Plan {
                 }
             }
             studies.push(study);
+            tests.push(test_parts.finished());
             Ok(())
         })?;
         for name in outsiders.names().filter(|name| cells.iter().all(|cell| cell.key.learner != *name)) {
@@ -190,7 +208,7 @@ impl Plan {
         let plan = Self {
             format: crate::FORMAT,
             tool: Self::TOOL.to_owned(),
-            version: env!("CARGO_PKG_VERSION").to_owned(),
+            version: crate::VERSION.to_owned(),
             executable,
             name: experiment.name.clone().unwrap_or_else(name_of_data),
             description: experiment.description.clone(),
@@ -202,6 +220,12 @@ impl Plan {
                 .collect(),
             caveats: [of_data, of_learners].concat(),
             studies,
+            tests,
+            variants: registry
+                .entries()
+                .iter()
+                .filter_map(|entry| Some((entry.name.to_owned(), entry.variant_of?.to_owned())))
+                .collect(),
             cells,
         };
         Ok((plan, methods))

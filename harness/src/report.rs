@@ -27,7 +27,7 @@ use rustc_hash::FxHashMap;
 use serde::Deserialize;
 
 use crate::cell::Outcome;
-use crate::files::{read_json, write_atomically};
+use crate::files::write_atomically;
 use crate::plan::Plan;
 use crate::store::{RESULTS, Store};
 use crate::summary::Results;
@@ -96,8 +96,7 @@ impl<'a> Run<'a> {
             cells: Vec<Outcome>,
         }
         if !store.has_cell_files() {
-            let path = store.folder.join(RESULTS);
-            let (stored, damage) = match path.exists().then(|| read_json::<Stored>(&path)).transpose() {
+            let (stored, damage) = match store.results::<Stored>() {
                 Ok(stored) => (stored.unwrap_or_default(), Vec::new()),
                 Err(damage) => (Stored::default(), vec![format!("{damage:#}")]),
             };

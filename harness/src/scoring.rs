@@ -1,20 +1,34 @@
 //! Compares answers with the test part.
 
 mod labels;
-mod lesions;
+pub mod lesions;
+mod relatives;
 
 use std::collections::BTreeMap;
 
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 use wugbench_datasets::english::AnswerType;
+use wugbench_datasets::wugs::Wug;
 use wugbench_datasets::{Answer, Example, Part, Split, Symbol};
 
 use crate::cell::{Cell, Item, Key, Outcome, Scores, Subset};
-pub use lesions::after_lesion;
 
 pub fn accuracy(hits: &[bool]) -> f64 {
     hits.iter().filter(|&&hit| hit).count() as f64 / hits.len() as f64
+}
+
+pub fn matches(answers: &[Answer], targets: &[Answer]) -> Vec<bool> {
+    answers.iter().zip(targets).map(|(answer, target)| answer == target).collect()
+}
+
+/// The candidate forms that are the model's own answers, by number from 0.
+pub fn produced(wugs: &[Wug], answers: &[Answer]) -> Vec<usize> {
+    wugs.iter().zip(answers).positions(|(wug, answer)| wug.form == *answer).collect()
+}
+
+fn is_irregular(verb: &Example) -> bool {
+    verb.tags.iter().any(|tag| tag.name() == "irregular")
 }
 
 #[derive(Clone, Copy, Default)]
@@ -58,8 +72,13 @@ pub fn score(key: &Key, split: &Split, answers: &[Answer]) -> Cell {
     };
 
     let mut by_overlap: BTreeMap<&str, [Count; 2]> = BTreeMap::new();
-    for (&hit, seen) in hits.iter().zip(seen) {
-        for (what, was_seen) in [("item", Some(seen.item)), ("group", seen.group), ("tagset", seen.tagset)] {
+    for (&hit, seen, relative) in itertools::izip!(&hits, seen, relatives::in_training(split)) {
+        for (what, was_seen) in [
+            ("item", Some(seen.item)),
+            ("group", seen.group),
+            ("tagset", seen.tagset),
+            ("relative", relative),
+        ] {
             if let Some(was_seen) = was_seen {
                 by_overlap.entry(what).or_default()[usize::from(was_seen)].add(hit);
             }
@@ -87,14 +106,12 @@ pub fn score(key: &Key, split: &Split, answers: &[Answer]) -> Cell {
         by_output: labels::by_output(split, answers),
         ..Scores::default()
     };
-    let bytes =
-        hits.chunks(8).map(|bits| bits.iter().rfold(0, |byte, &hit| byte << 1 | u8::from(hit))).collect_vec();
     let predictions = answers.iter().map(|answer| schema.write_answer(answer)).collect_vec();
     let predictions_hash = Cell::hash_predictions(&predictions);
     let outcome = Outcome {
         scores,
         overlap: Some(overlap),
-        hits: hex::encode(bytes),
+        hits: Outcome::write_hits(&hits),
         predictions_hash,
         ..Outcome::default()
     };
@@ -119,8 +136,7 @@ fn answer_types<'a>(
 
 /// The share of the irregular verbs that are regularised; `None` if there are none.
 pub fn overregularised<'a>(verbs: impl Iterator<Item = &'a Example>, answers: &[Answer]) -> Option<f64> {
-    let irregular =
-        verbs.zip(answers).filter(|(verb, _)| verb.tags.iter().any(|tag| tag.name() == "irregular"));
+    let irregular = verbs.zip(answers).filter(|(verb, _)| is_irregular(verb));
     crate::statistics::mean(
         irregular.map(|(verb, answer)| f64::from(AnswerType::of(verb, answer) == AnswerType::Regularised)),
     )

@@ -1,14 +1,17 @@
-//! Intervals and tests, as pure functions of numbers. Every interval is two-sided, at 95%.
+//! Intervals and tests, as pure functions of numbers. Every interval and test is two-sided.
+
+mod estimate;
 
 use itertools::Itertools;
 use ndarray::{Array2, ArrayView2, Axis};
 use rand::seq::IndexedRandom;
-use rand_distr::Distribution;
-use statrs::distribution::{Binomial, ChiSquared, ContinuousCDF, DiscreteCDF, StudentsT};
+use statrs::distribution::{Binomial, ChiSquared, ContinuousCDF, DiscreteCDF, Normal};
 
-/// The normal deviate of a two-sided 95% interval.
-const Z: f64 = 1.959_963_984_540_054;
-const RESAMPLES: usize = 2000;
+pub use estimate::{Estimate, ItemSums, Source};
+
+/// The level of every test, and what a 95% interval leaves out.
+pub const ALPHA: f64 = 0.05;
+const RESAMPLES: usize = 1000;
 /// Means of equal accuracies can differ by rounding; anything closer than this is a tie.
 pub(crate) const TIE: f64 = 1e-12;
 
@@ -24,58 +27,12 @@ pub fn variance(values: &[f64]) -> Option<f64> {
     Some(values.iter().map(|value| (value - centre).powi(2)).sum::<f64>() / (values.len() - 1) as f64)
 }
 
-#[derive(Clone, Copy, Debug)]
-pub struct TTest {
-    pub interval: (f64, f64),
-    /// Against a mean of zero.
-    pub p: f64,
-}
-
-/// The t-test of a mean, with the variance scaled by `1/n + correction`.
-///
-/// A correction of 0 gives the ordinary test. For repeats that divide one sample, Nadeau and Bengio's
-/// is the test size over the training size. `None` if the values do not vary.
-pub fn t_test(values: &[f64], correction: f64) -> Option<TTest> {
-    let (centre, n) = (mean(values.iter().copied())?, values.len() as f64);
-    let error = ((1.0 / n + correction) * variance(values).filter(|variance| variance.sqrt() > TIE)?).sqrt();
-    let t = StudentsT::new(0.0, 1.0, n - 1.0).ok()?;
-    let margin = t.inverse_cdf(0.975) * error;
-    Some(TTest { interval: (centre - margin, centre + margin), p: 2.0 * t.sf((centre / error).abs()) })
-}
-
 /// Wilson's score interval of a share of `n` items. It has a width even at 0 and at 1.
-pub fn wilson(share: f64, n: usize) -> (f64, f64) {
-    let n = n.max(1) as f64;
-    let margin = Z * (share * (1.0 - share) / n + Z * Z / (4.0 * n * n)).sqrt();
-    let limit = |side: f64| ((share + Z * Z / (2.0 * n) + side * margin) / (1.0 + Z * Z / n)).clamp(0.0, 1.0);
+pub fn wilson(share: f64, n: f64, alpha: f64) -> (f64, f64) {
+    let (n, z) = (n.max(1.0), -Normal::standard().inverse_cdf(alpha / 2.0));
+    let margin = z * (share * (1.0 - share) / n + z * z / (4.0 * n * n)).sqrt();
+    let limit = |side: f64| ((share + z * z / (2.0 * n) + side * margin) / (1.0 + z * z / n)).clamp(0.0, 1.0);
     (limit(-1.0).min(share), limit(1.0).max(share))
-}
-
-/// The percentile bootstrap interval of the mean of `values`. `None` if they do not vary.
-///
-/// Items take few distinct values, so a resample is one multinomial draw whatever their number.
-pub fn bootstrap(values: &[f64]) -> Option<(f64, f64)> {
-    let mut sorted = values.to_vec();
-    sorted.sort_unstable_by(f64::total_cmp);
-    let counts = sorted.into_iter().dedup_by_with_count(|a, b| (a - b).abs() <= TIE).collect_vec();
-    if counts.len() < 2 {
-        return None;
-    }
-    let mut random = wugbench_datasets::generator("bootstrap", &[]);
-    let mut resample = || {
-        let (mut to_draw, mut to_draw_from, mut sum) = (values.len() as u64, values.len(), 0.0);
-        for &(count, value) in &counts {
-            let drawn = rand_distr::Binomial::new(to_draw, count as f64 / to_draw_from as f64)
-                .ok()?
-                .sample(&mut random);
-            (to_draw, to_draw_from, sum) =
-                (to_draw - drawn, to_draw_from - count, sum + drawn as f64 * value);
-        }
-        Some(sum / values.len() as f64)
-    };
-    let mut means: Vec<f64> = (0..RESAMPLES).map(|_| resample()).collect::<Option<_>>()?;
-    means.sort_unstable_by(f64::total_cmp);
-    Some((means[RESAMPLES / 40], means[RESAMPLES - 1 - RESAMPLES / 40]))
 }
 
 /// The p-value of McNemar's exact test, from the counts of items that only one side gets right.
@@ -167,14 +124,45 @@ pub fn spearman(pairs: &[(f64, f64)]) -> Option<f64> {
     pearson(&ranks_within(&xs, 0.0).into_iter().zip(ranks_within(&ys, 0.0)).collect_vec())
 }
 
-/// The percentile bootstrap interval of a correlation, over the resamples that have one.
+/// A statistic of each bootstrap resample that has one, ascending.
+fn resampled<T: Copy>(items: &[T], statistic: impl Fn(&[T]) -> Option<f64>) -> Vec<f64> {
+    let mut random = wugbench_datasets::generator("bootstrap", &[]);
+    let resample = |_| statistic(&items.choose_iter(&mut random)?.take(items.len()).copied().collect_vec());
+    (0..RESAMPLES).filter_map(resample).sorted_by(f64::total_cmp).collect()
+}
+
+fn middle_95(ascending: &[f64]) -> Option<[f64; 2]> {
+    let tail = ascending.len() / 40;
+    Some([*ascending.get(tail)?, ascending[ascending.len() - 1 - tail]])
+}
+
+/// The percentile bootstrap interval of a correlation.
 pub fn correlation_interval(
     pairs: &[(f64, f64)],
     correlation: fn(&[(f64, f64)]) -> Option<f64>,
 ) -> Option<[f64; 2]> {
     correlation(pairs)?;
-    let mut random = wugbench_datasets::generator("bootstrap", &[]);
-    let resample = |_| correlation(&pairs.choose_iter(&mut random)?.take(pairs.len()).copied().collect_vec());
-    let values = (0..RESAMPLES / 2).filter_map(resample).sorted_by(f64::total_cmp).collect_vec();
-    Some([*values.get(values.len() / 40)?, values[values.len() - 1 - values.len() / 40]])
+    middle_95(&resampled(pairs, correlation))
+}
+
+/// How much better the first of two models correlates with the same judgements than the second.
+pub struct CorrelationGap {
+    pub difference: f64,
+    pub interval: [f64; 2],
+    pub p: f64,
+}
+
+/// A paired bootstrap of the difference in Pearson's r. Each item has the two models' values, and people's.
+pub fn correlation_gap(items: &[([f64; 2], f64)]) -> Option<CorrelationGap> {
+    let gap = |items: &[([f64; 2], f64)]| {
+        let r = |model: usize| {
+            pearson(&items.iter().map(|(models, people)| (models[model], *people)).collect_vec())
+        };
+        Some(r(0)? - r(1)?)
+    };
+    let (difference, gaps) = (gap(items)?, resampled(items, gap));
+    let not_above = gaps.partition_point(|gap| *gap <= TIE);
+    let not_below = gaps.len() - gaps.partition_point(|gap| *gap < -TIE);
+    let p = (2.0 * (not_above.min(not_below) + 1) as f64 / (gaps.len() + 1) as f64).min(1.0);
+    Some(CorrelationGap { difference, interval: middle_95(&gaps)?, p })
 }

@@ -1,11 +1,13 @@
 //! A results folder. Every file in it is written atomically.
 
 use std::fs::{File, TryLockError};
+use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
 use itertools::Itertools;
 use rustc_hash::FxHashSet;
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use wugbench_datasets::wugs::Wug;
 
@@ -16,6 +18,8 @@ use crate::terminal::note;
 
 const PLAN: &str = "plan.json";
 pub const RESULTS: &str = "results.json";
+/// What `gzip` makes of it, for a folder that is shared or committed.
+const ZIPPED_RESULTS: &str = "results.json.gz";
 const CELLS: &str = "cells";
 const SPLITS: &str = "splits";
 /// Where the results of the folder's earlier experiments go.
@@ -57,14 +61,14 @@ impl Store {
 
     /// Makes this the folder's plan. Any results that it would hide move to a folder of their own.
     pub fn start(&self, plan: &mut Plan) -> Result<()> {
-        if self.folder.join(RESULTS).is_file() {
-            self.set_aside_all_but(plan)?;
+        if let Some(name) = self.results_name() {
+            self.set_aside_all_but(plan, name)?;
         }
         ["", CELLS, SPLITS, "plots"].iter().for_each(|name| files::sweep(&self.folder.join(name)));
         self.save_plan(plan)
     }
 
-    fn set_aside_all_but(&self, plan: &Plan) -> Result<()> {
+    fn set_aside_all_but(&self, plan: &Plan, results: &str) -> Result<()> {
         let kept: FxHashSet<_> = plan.cells.iter().map(|cell| &cell.id).collect();
         let shelf = |name: &str, hash: &str| {
             self.folder.join(EARLIER).join(format!("{}-{}", file_name(name), &hash[..8]))
@@ -79,9 +83,9 @@ impl Store {
                 let shelf = Self::create(&shelf(&earlier.name, &earlier.id()))?;
                 shelf.save_plan(&mut earlier).map(|()| shelf)?
             }
-            Err(_) => Self::create(&shelf("without-plan", &crate::hash_file(&self.folder.join(RESULTS))?))?,
+            Err(_) => Self::create(&shelf("without-plan", &crate::hash_file(&self.folder.join(results))?))?,
         };
-        match std::fs::rename(self.folder.join(RESULTS), shelf.folder.join(RESULTS)) {
+        match std::fs::rename(self.folder.join(results), shelf.folder.join(results)) {
             // Another shard has just moved it.
             Err(error) if error.kind() == std::io::ErrorKind::NotFound => {}
             moved => moved.with_context(|| format!("cannot write {}", shelf.folder.display()))?,
@@ -128,9 +132,36 @@ impl Store {
                 && cell.study < plan.studies.len()
                 && !cell.key.candidates.is_empty()
         };
-        ensure!(plan.cells.iter().all(is_sound), "{} is damaged", path.display());
+        // The statistics keep a sum for each group, so a forged number must not be large.
+        let items: usize = plan.tests.iter().flat_map(|test| &test.groups).map(Vec::len).sum::<usize>()
+            + plan.cells.iter().map(|cell| cell.test_size).max().unwrap_or(0);
+        let mut groups = plan.tests.iter().flat_map(|test| &test.groups).flatten();
+        ensure!(
+            plan.cells.iter().all(is_sound) && groups.all(|&group| group as usize <= items),
+            "{} is damaged",
+            path.display()
+        );
         plan.studies.iter_mut().for_each(|study| study.origin.change_paths(&|path| folder.join(path)));
         Ok((Self { folder: folder.to_owned() }, plan))
+    }
+
+    fn results_name(&self) -> Option<&'static str> {
+        [RESULTS, ZIPPED_RESULTS].into_iter().find(|name| self.folder.join(name).is_file())
+    }
+
+    /// What the folder's results file holds; `None` if it has none.
+    pub fn results<T: DeserializeOwned>(&self) -> Result<Option<T>> {
+        const MOST_UNZIPPED_BYTES: u64 = 1 << 30;
+        let Some(name) = self.results_name() else { return Ok(None) };
+        let path = self.folder.join(name);
+        if name == RESULTS {
+            return read_json(&path).map(Some);
+        }
+        let mut bytes = Vec::new();
+        let mut unzipped = flate2::read::GzDecoder::new(File::open(&path)?).take(MOST_UNZIPPED_BYTES);
+        unzipped.read_to_end(&mut bytes).with_context(|| format!("{} is damaged", path.display()))?;
+        ensure!(unzipped.limit() > 0, "{} holds over 1 GB; unzip it first", path.display());
+        parse_json(&bytes, &path).map(Some)
     }
 
     /// A folder may be shared without its cells.

@@ -1,11 +1,15 @@
 //! `results.json`: the cells of a plan, and the statistics that follow from them alone.
 
+#[cfg(test)]
+mod calibration;
 mod comparison;
+mod evidence;
 mod factors;
 mod gains;
 mod group;
 mod ranking;
 mod row;
+mod verdict;
 mod wugs;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -23,12 +27,14 @@ use wugbench_learners::{Family, Options};
 use crate::cell::{Outcome, Trial};
 use crate::plan::{Outline, Plan, Planned};
 pub use comparison::{Comparison, McNemar};
+pub use evidence::{LEAST_FITS, Need};
 pub use factors::Factors;
 pub use gains::Gain;
 use group::Group;
-pub use ranking::{Ranked, Ranking};
+pub use ranking::{Averaged, Ranked, Ranking};
 pub use row::{Row, Variance};
-pub use wugs::{ALL, Agreement, Ceiling, Correlation, Judged, Measure, WugTest};
+pub use verdict::{Pick, Verdict};
+pub use wugs::{ALL, Agreement, Ceiling, Correlation, Gap, Judged, Measure, WugTest};
 
 /// The results of a wugbench experiment. Only `timing` and `provenance`, here and in the cells and
 /// rows, differ between two runs on one machine.
@@ -44,6 +50,9 @@ pub struct Results {
     pub summary: Vec<Row>,
     /// Paired differences between the learners of one study and training size.
     pub comparisons: Vec<Comparison>,
+    /// For each study and training size, who is best.
+    #[serde(default)]
+    pub verdicts: Vec<Verdict>,
     /// Across studies, if there are several.
     pub ranking: Option<Ranking>,
     /// For each table that crosses learners with representations.
@@ -62,6 +71,9 @@ pub struct Results {
 #[derive(Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Provenance {
     pub version: String,
+    /// The version that computed the statistics and wrote the reports.
+    #[serde(default)]
+    pub reported_by: String,
     /// The hash of the executable.
     pub executable: String,
     /// The machines that timed the cells, and the values of `--jobs` that they ran under.
@@ -138,14 +150,17 @@ pub struct Record {
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum Method {
-    /// Nadeau and Bengio's corrected resampled t, over repeats that divide one sample.
-    CorrectedT,
     /// The ordinary t, over independent repeats.
     T,
-    /// The percentile bootstrap over test items, each averaged over its fits.
-    ItemBootstrap,
-    /// Wilson's score interval over test items.
+    /// The variance between fits, and that of the test items which they share.
+    FitsAndItems,
+    /// For a difference that all fits agree on: t over the groups of test items.
+    #[serde(alias = "item-bootstrap")]
+    Items,
+    /// For an accuracy that all fits agree on: Wilson's score interval, allowing for groups of items.
     Wilson,
+    /// For a run of release 0.1: Nadeau and Bengio's corrected resampled t.
+    CorrectedT,
 }
 
 /// A two-sided 95% interval.
@@ -160,12 +175,6 @@ impl StudyInfo {
     /// Whether its test items are invented, so that accuracy is only the share of regular answers.
     pub fn has_no_right_answers(&self) -> bool {
         self.standard && Task::named(&self.task).is_ok_and(Task::has_no_right_answers)
-    }
-}
-
-impl Interval {
-    fn new((low, high): (f64, f64), method: Method) -> Self {
-        Self { low, high, method }
     }
 }
 
@@ -203,11 +212,11 @@ impl Results {
                 .rfind(|groups| groups.first().is_some_and(|group| group.study.name == study.name));
             last.map_or_default(|groups| wugs::tests(groups, wugs))
         };
-        let summarise = |groups: &Vec<Group>| {
-            (row::rows(groups), (comparison::comparisons(groups), gains::gains(groups)))
-        };
-        let (rows, (comparisons, gains)): (Vec<_>, (Vec<_>, Vec<_>)) =
-            tables.par_iter().map(summarise).unzip();
+        let verdicts: Vec<_> = tables.par_iter().map(|groups| Verdict::new(groups)).collect();
+        let rows = tables
+            .par_iter()
+            .zip(&verdicts)
+            .flat_map_iter(|(groups, verdict)| row::rows(groups, verdict.as_ref()));
         let record = |&(planned, outcome): &(&Planned, &Outcome)| Record {
             subject: Subject::new(plan, planned, outcome),
             repeat: planned.key.repeat,
@@ -247,6 +256,7 @@ impl Results {
             format: crate::FORMAT,
             provenance: Provenance {
                 version: plan.version.clone(),
+                reported_by: crate::VERSION.to_owned(),
                 executable: plan.executable.clone(),
                 machines: timed().map(|provenance| provenance.machine.clone()).collect(),
                 jobs: timed().map(|provenance| provenance.jobs).collect(),
@@ -255,11 +265,12 @@ impl Results {
             name: plan.name.clone(),
             description: plan.description.clone(),
             studies: plan.studies.iter().map(study).collect(),
-            summary: rows.into_iter().flatten().collect(),
-            comparisons: comparisons.into_iter().flatten().collect(),
+            summary: rows.collect(),
+            comparisons: tables.par_iter().flat_map_iter(|groups| comparison::comparisons(groups)).collect(),
+            verdicts: verdicts.into_iter().flatten().collect(),
             ranking: None,
             wugs: plan.studies.iter().zip(judgements).flat_map(wug_tests).collect(),
-            gains: gains.into_iter().flatten().collect(),
+            gains: tables.par_iter().flat_map_iter(|groups| gains::gains(groups)).collect(),
             caveats: plan.caveats.clone(),
             factors: Vec::new(),
             outline: plan.outline.clone(),
@@ -271,7 +282,7 @@ impl Results {
             cells: finished.iter().map(record).collect(),
             unfinished: plan.cells.len() - finished.len(),
         };
-        results.ranking = Ranking::new(&results).filter(|_| !plan.outline.unranked);
+        results.ranking = Ranking::new(plan, &results).filter(|_| !plan.outline.unranked);
         results.factors =
             results.studies.iter().flat_map(|study| Factors::all(results.rows(&study.name))).collect();
         results
@@ -288,6 +299,18 @@ impl Results {
             self.summary.iter().position(|row| row.subject.study == study).unwrap_or(self.summary.len());
         let rows = &self.summary[start..];
         &rows[..rows.iter().take_while(|row| row.subject.study == study).count()]
+    }
+
+    /// A study's verdict at each training size that has one.
+    pub fn verdicts<'a>(&'a self, study: &'a str) -> impl Iterator<Item = &'a Verdict> {
+        self.verdicts.iter().filter(move |verdict| verdict.study == study)
+    }
+
+    /// The verdict on the table that holds a row.
+    pub fn verdict_on(&self, row: &Row) -> Option<&Verdict> {
+        self.verdicts
+            .iter()
+            .find(|verdict| verdict.study == row.subject.study && verdict.step == row.subject.step)
     }
 
     /// A study's gains at its largest training size.

@@ -69,7 +69,7 @@ impl Work {
         let job = |index: usize| {
             let (planned, method) = (plan.cells[cells[index]].clone(), methods[cells[index]].clone());
             let study = plan.studies[planned.study].clone();
-            Job { study, planned, method, store: store.clone(), checks_items: false }
+            Job { study, planned, method, store: Some(store.clone()) }
         };
         crate::interrupt::listen()?;
         runner::run(cells.len(), capacity, job, |index, cell| {

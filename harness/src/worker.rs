@@ -36,10 +36,8 @@ pub struct Job {
     pub study: Study,
     pub planned: Planned,
     pub method: Method,
-    /// Where the split's items belong. The worker stores them unless they are there.
-    pub store: Store,
-    /// Whether to fail unless the stored items are the split's own.
-    pub checks_items: bool,
+    /// Where the split's items belong, if anywhere. The worker stores them unless they are there.
+    pub store: Option<Store>,
 }
 
 impl Job {
@@ -92,11 +90,8 @@ impl Worker<'_> {
             .context("the study has no such size")?;
         ensure!(*hash == key.split, "the data has changed: its split is {hash}, not {}", key.split);
         ensure!(*background == key.background, "the lexicon or a probe has changed");
-        if job.checks_items {
-            let is_right = job.store.items(hash).is_none_or(|items| items == scoring::items(split));
-            ensure!(is_right, "splits/{hash}.json does not hold the split's test examples");
-        } else if !job.store.has_items(hash) {
-            job.store.save_items(hash, scoring::items(split))?;
+        if let Some(store) = job.store.as_ref().filter(|store| !store.has_items(hash)) {
+            store.save_items(hash, scoring::items(split))?;
         }
         Ok(match &job.method {
             Method::Registered => {

@@ -68,6 +68,11 @@ pub struct Claspnet {
     #[default(40)]
     #[schemars(range(min = 1, max = 1_000_000))]
     pub epochs: usize,
+    /// The least number of updates at the first rate: a small training set gets more epochs to make
+    /// them. Giving `epochs` alone unsets it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schemars(range(max = 1_000_000))]
+    pub updates: Option<usize>,
     /// Further passes at the fine rate and tolerance.
     #[default(10)]
     #[schemars(range(max = 1_000_000))]
@@ -222,9 +227,10 @@ impl Learner for Claspnet {
         };
         let (mut trainer, mut order) =
             (Trainer::new(network, Method::Sgd, self.ops), sentences.iter().collect_vec());
-        let epochs = self.epochs + self.fine_epochs;
+        let first_epochs = neural::enough_epochs(self.epochs, self.updates, order.len().div_ceil(self.batch));
+        let epochs = first_epochs + self.fine_epochs;
         for epoch in 1..=epochs {
-            let (rate, tolerance) = if epoch <= self.epochs {
+            let (rate, tolerance) = if epoch <= first_epochs {
                 (self.rate, self.tolerance)
             } else {
                 (self.fine_rate, self.fine_tolerance)

@@ -142,7 +142,11 @@ impl Trial {
         let test = self.examples(10, "test");
         accuracy(&*self.fit(self.examples(1, "training"))?, &test)?;
         let mut one_class = self.examples(200, "training");
-        one_class.targets.fill([Symbol::new("o")].into());
+        // For a baseline that only edits a stem, a class is an edit.
+        let stem = if self.is_baseline && self.kept > 1 { self.kept } else { 0 };
+        for target in &mut one_class.targets {
+            *target = [&target[..stem], &[Symbol::new("o")]].concat().into();
+        }
         ensure!(
             accuracy(&*self.fit(one_class.clone())?, &one_class)? == 1.0,
             "the only class is not always the answer"

@@ -20,7 +20,8 @@ use serde::{Deserialize, Serialize};
 use smart_default::SmartDefault;
 
 use crate::neural::{
-    self, Batch, Context, Initialiser, Links, Network, Ops, Output, Recipe, Recurrence, Sizes, Weights,
+    self, Batch, Context, Feedback, Initialiser, Links, Network, Ops, Output, Recipe, Recurrence, Sizes,
+    Weights,
 };
 use crate::{FitContext, Learner, Model, TrainSet};
 use wiring::Wiring;
@@ -35,6 +36,8 @@ pub struct Paths<const HAS_EVENTS: bool, const IS_LINKED: bool> {
     pub layers: Layers,
     #[serde(flatten)]
     pub recipe: Recipe,
+    #[serde(flatten)]
+    pub feedback: Feedback,
 }
 
 pub type DualPath = Paths<true, false>;
@@ -194,13 +197,18 @@ impl Network for DualPathNetwork {
 
 impl<const HAS_EVENTS: bool, const IS_LINKED: bool> Paths<HAS_EVENTS, IS_LINKED> {
     fn design(&self) -> Design {
-        Design { layers: self.layers.clone(), lacks_events: !HAS_EVENTS, is_linked: IS_LINKED }
+        let mut layers = self.layers.clone();
+        if self.feedback.heard.is_some() {
+            // Several words are active at once, which only the dense wiring can take.
+            layers.dense_up_to = usize::MAX;
+        }
+        Design { layers, lacks_events: !HAS_EVENTS, is_linked: IS_LINKED }
     }
 }
 
 impl<const HAS_EVENTS: bool, const IS_LINKED: bool> Learner for Paths<HAS_EVENTS, IS_LINKED> {
     fn fit(&self, train: &TrainSet, context: &mut FitContext) -> Result<Box<dyn Model>> {
-        neural::fit::<DualPathNetwork>(&self.design(), &self.recipe, train, context)
+        neural::fit::<DualPathNetwork>(&self.design(), &self.recipe, self.feedback, train, context)
     }
 
     fn load(&self, saved: &[u8]) -> Result<Box<dyn Model>> {

@@ -34,6 +34,7 @@ mod represented;
 pub mod ripper;
 pub mod rumelhart_mcclelland;
 pub mod seq2seq;
+pub mod simple_rule;
 mod slots;
 pub mod snow;
 pub mod spa;

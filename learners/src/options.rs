@@ -53,6 +53,11 @@ pub(crate) fn parse<L: Default + Serialize + DeserializeOwned>(options: &Options
 pub(crate) fn describe<L: Default + Serialize + JsonSchema>() -> Vec<OptionInfo> {
     let settings = SchemaSettings::default().with(|settings| settings.inline_subschemas = true);
     let schema = settings.into_generator().into_root_schema_for::<L>().to_value();
+    let mut defaults = values(&L::default());
+    // An option that is left out while it is unset does not change the key, and so the seed, of any cell.
+    for name in schema["properties"].as_object().into_iter().flat_map(Options::keys) {
+        defaults.entry(name).or_insert(Value::Null);
+    }
     let describe = |(name, default): (String, Value)| {
         let property = &schema["properties"][&name];
         let bound = |key: &str, unbounded| property[key].as_f64().unwrap_or(unbounded);
@@ -63,12 +68,14 @@ pub(crate) fn describe<L: Default + Serialize + JsonSchema>() -> Vec<OptionInfo>
             default,
         }
     };
-    values(&L::default()).into_iter().map(describe).collect()
+    defaults.into_iter().map(describe).collect()
 }
 
 #[derive(Deserialize)]
 struct Preset {
     representation: Representation,
+    #[serde(default)]
+    specialists: Vec<String>,
     #[serde(flatten)]
     learners: FxHashMap<String, Options>,
 }
@@ -78,6 +85,10 @@ static PRESETS: LazyLock<FxHashMap<Kind, Preset>> =
 
 pub fn default_representation(kind: Kind) -> Representation {
     PRESETS[&kind].representation
+}
+
+pub(crate) fn is_specialist(kind: Kind, learner: &str) -> bool {
+    PRESETS[&kind].specialists.iter().any(|specialist| specialist == learner)
 }
 
 pub(crate) fn preset(kind: Kind, learner: &str) -> Options {

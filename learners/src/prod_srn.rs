@@ -14,7 +14,7 @@ use serde::{Deserialize, Serialize};
 use smart_default::SmartDefault;
 
 use crate::neural::{
-    self, Batch, Context, Initialiser, Network, Ops, Output, Recipe, Recurrence, Sizes, Weights,
+    self, Batch, Context, Feedback, Initialiser, Network, Ops, Output, Recipe, Recurrence, Sizes, Weights,
 };
 use crate::{FitContext, Learner, Model, TrainSet};
 
@@ -24,6 +24,8 @@ pub struct ProdSrn {
     pub layers: Layers,
     #[serde(flatten)]
     pub recipe: Recipe,
+    #[serde(flatten)]
+    pub feedback: Feedback,
 }
 
 #[derive(Clone, SmartDefault, Serialize, Deserialize, JsonSchema)]
@@ -84,7 +86,7 @@ impl Network for ProdSrnNetwork {
 
 impl Learner for ProdSrn {
     fn fit(&self, train: &TrainSet, context: &mut FitContext) -> Result<Box<dyn Model>> {
-        neural::fit::<ProdSrnNetwork>(&self.layers, &self.recipe, train, context)
+        neural::fit::<ProdSrnNetwork>(&self.layers, &self.recipe, self.feedback, train, context)
     }
 
     fn load(&self, saved: &[u8]) -> Result<Box<dyn Model>> {

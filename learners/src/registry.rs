@@ -28,6 +28,7 @@ use crate::question_grammar::QuestionGrammar;
 use crate::ripper::Ripper;
 use crate::rumelhart_mcclelland::RumelhartMcClelland;
 use crate::seq2seq::Seq2Seq;
+use crate::simple_rule::{self, SimpleRule};
 use crate::snow::Snow;
 use crate::spa::Spa;
 use crate::spa_lgg::SpaLgg;
@@ -64,6 +65,12 @@ impl Registry {
             .with::<ProdSrn>("prod-srn", Connectionist, "Simple recurrent network with a static message")
             .with::<DualPath>("dual-path", Connectionist, "Recurrent network that binds roles to concepts")
             .with::<Snow>("snow", Linear, "Sparse network of Winnows over conjunctions of the inputs")
+            .with_own_coding::<SimpleRule>(
+                simple_rule::NAME,
+                Baseline,
+                "The commonest edit after the last symbol, or the best single column or word",
+            )
+            .changing_last(|entry| entry.runs_by_default = true)
             .with::<Majority>("majority", Baseline, "The commonest training answer")
             .with::<Memory>("memory", Baseline, "The answer of the nearest training example")
             .with_own_coding::<SpaLgg>(
@@ -143,9 +150,9 @@ impl Registry {
         self.changing_last(|entry| entry.runs_by_default = false)
     }
 
-    /// The same, and gives it another learner's presets.
+    /// The same, for a variant of another learner, whose presets it takes.
     fn variant_of(self, name: &'static str) -> Self {
-        self.on_request().changing_last(|entry| entry.preset = name)
+        self.on_request().changing_last(|entry| entry.variant_of = Some(name))
     }
 
     fn changing_last(mut self, change: impl FnMut(&mut Entry)) -> Self {
@@ -174,7 +181,7 @@ impl Registry {
             summary,
             has_own_coding: false,
             runs_by_default: true,
-            preset: name,
+            variant_of: None,
             options: Arc::new(LazyLock::new(options::describe::<L>)),
             parse: |options| {
                 let learner = options::parse::<L>(options)?;
@@ -203,8 +210,8 @@ pub struct Entry {
     pub summary: &'static str,
     pub has_own_coding: bool,
     pub runs_by_default: bool,
-    /// The name under which its presets stand.
-    preset: &'static str,
+    /// The learner that it varies. It has that one's presets, and the two count once in a mean rank.
+    pub variant_of: Option<&'static str>,
     options: Arc<LazyLock<Vec<OptionInfo>>>,
     parse: fn(&Options) -> Result<Parsed>,
 }
@@ -215,13 +222,22 @@ impl Entry {
         if self.has_own_coding { Representation::Native } else { usual }
     }
 
+    /// Whether it runs on this kind of data when no learners are named.
+    pub fn is_default_for(&self, kind: Kind) -> bool {
+        self.runs_by_default || options::is_specialist(kind, self.name)
+    }
+
     pub fn options(&self) -> &[OptionInfo] {
         &self.options
     }
 
     /// Every option's value: the given one, or else the preset for `kind`, or else the default.
     pub fn resolve(&self, kind: Kind, given: &Options) -> Result<Options> {
-        let mut options = options::preset(kind, self.preset);
+        let mut options = options::preset(kind, self.variant_of.unwrap_or(self.name));
+        // The user's number of epochs is meant exactly.
+        if given.contains_key("epochs") {
+            options.remove("updates");
+        }
         options.extend(given.clone());
         Ok(self.checked(&options)?.0)
     }

@@ -81,7 +81,10 @@ impl Learner for Represented {
         let mut observer = |epoch: &Epoch| {
             context.finish_epoch(&Epoch { model: &|| coding.around((epoch.model)()), ..*epoch })
         };
-        Ok(coding.around(self.inner.fit(&coded, &mut inner.observed_by(&mut observer))?))
+        let mut inner = inner.observed_by(&mut observer);
+        let model = self.inner.fit(&coded, &mut inner)?;
+        context.random = inner.random;
+        Ok(coding.around(model))
     }
 
     fn load(&self, saved: &[u8]) -> Result<Box<dyn Model>> {

@@ -7,6 +7,7 @@
 mod conjunctions;
 mod rules;
 
+use std::borrow::Cow;
 use std::cmp::Reverse;
 
 use anyhow::{Result, ensure};
@@ -16,7 +17,7 @@ use rustc_hash::FxHashMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use smart_default::SmartDefault;
-use wugbench_datasets::{Answer, Input, Symbol};
+use wugbench_datasets::{Answer, Feature, Input, Symbol};
 
 use crate::lists::{Block, Lists};
 use crate::neural::storage;
@@ -43,6 +44,9 @@ pub struct Snow {
     /// Whether features, such as a word's classes, join conjunctions too, or only stand alone.
     #[default(true)]
     pub joins_features: bool,
+    /// Whether an input's whole set of features, such as V;PST;PL, is one more feature.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub bundles: Option<bool>,
     /// `winnow`, `perceptron`, or naive `bayes`.
     pub rule: Rule,
     /// Whether the weights are their means over all of training, and not their last values.
@@ -90,6 +94,8 @@ struct Architecture {
     links: Lists<u32>,
     /// Under naive Bayes, each node's activation before any feature.
     priors: Vec<f32>,
+    #[serde(default)]
+    bundles: bool,
 }
 
 struct Network {
@@ -100,13 +106,14 @@ struct Network {
 
 impl Learner for Snow {
     fn fit(&self, train: &TrainSet, _: &mut FitContext) -> Result<Box<dyn Model>> {
+        let bundles = self.bundles == Some(true);
         let (features, examples_with) =
-            Conjunctions::fit(&train.inputs, self.conjunctions, self.joins_features);
+            Conjunctions::fit(&bundled(&train.inputs, bundles), self.conjunctions, self.joins_features);
         let (nodes, positives) = target_nodes(train);
         let links = self.eligible_links(&examples_with, &positives, nodes.items().len())?;
         let examples = examples_with.transpose(train.inputs.len());
         drop(examples_with);
-        let mut architecture = Architecture { features, nodes, links, priors: Vec::new() };
+        let mut architecture = Architecture { features, nodes, links, priors: Vec::new(), bundles };
 
         let count = architecture.links.items().len();
         let zeros = storage::matrix(vec![0.0; count], [count, 1]);
@@ -129,6 +136,18 @@ impl Learner for Snow {
         );
         Ok(Box::new(Network { architecture, weights: storage::matrix(weights, [count, 1]) }))
     }
+}
+
+/// With `bundles`, each input that has several features gets their set as another.
+fn bundled(inputs: &[Input], bundles: bool) -> Cow<'_, [Input]> {
+    let with_bundle = |input: &Input| {
+        let mut features = input.features.to_vec();
+        if features.len() > 1 {
+            features.push(Feature::present(features.iter().join(";").as_str()));
+        }
+        Input::new(input.bindings.clone(), features)
+    };
+    if bundles { inputs.iter().map(with_bundle).collect() } else { inputs.into() }
 }
 
 /// The nodes of each slot, and for each example the nodes that it is a positive example of.
@@ -225,12 +244,12 @@ impl Network {
         let (architecture, weights) = (&self.architecture, storage::read(&self.weights));
         let (mut units, mut features) = (Vec::new(), Vec::new());
         let mut activations = vec![0.0; architecture.nodes.items().len()];
-        let answer_input = |(index, input)| {
+        let answer_input = |(index, input): (usize, &Input)| {
             architecture.features.encode(input, &mut units, &mut features);
             architecture.activate(&features, &weights, &mut activations);
             answer(index, &activations)
         };
-        inputs.iter().enumerate().map(answer_input).collect()
+        bundled(inputs, architecture.bundles).iter().enumerate().map(answer_input).collect()
     }
 }
 

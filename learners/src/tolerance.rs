@@ -174,14 +174,9 @@ impl Grammar for Classes {
         let class = &self.0[proposal.source];
         let guess = class.nearest(stem).filter(|_| class.rule.is_none());
         class.show(schema)
-            + &guess
-                .map_or_default(|(other, form)| {
-                    format!(
-                        "; it guesses the suffix, if any, of {} > {}",
-                        schema.show(other),
-                        schema.show(form)
-                    )
-                })
+            + &guess.map_or_default(|(other, form)| {
+                format!("; it guesses the suffix, if any, of {} > {}", schema.show(other), schema.show(form))
+            })
     }
 
     fn show(&self, schema: &Schema) -> String {

@@ -5,7 +5,7 @@ use itertools::Itertools;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
-use wugbench_datasets::{Feature, Filler, Input, Schema, Symbol};
+use wugbench_datasets::{Binding, Feature, Filler, Input, Schema, Symbol};
 
 use crate::lists::Lists;
 
@@ -45,14 +45,23 @@ impl Bins {
 
     /// Each role with its symbol and weight. A missing value gives nothing.
     pub fn fillers<'a>(&'a self, input: &'a Input) -> impl Iterator<Item = (Symbol, Symbol, f32)> + 'a {
-        input.bindings.iter().filter_map(|binding| match binding.filler() {
-            Filler::Symbol(symbol, weight) => Some((binding.role(), symbol, weight)),
+        let with_role = |&binding: &Binding| {
+            self.filler(binding).map(|(symbol, weight)| (binding.role(), symbol, weight))
+        };
+        input.bindings.iter().filter_map(with_role)
+    }
+
+    /// A binding's symbol and weight; `None` for a missing value.
+    #[inline]
+    pub fn filler(&self, binding: Binding) -> Option<(Symbol, f32)> {
+        match binding.filler() {
+            Filler::Symbol(symbol, weight) => Some((symbol, weight)),
             Filler::Number(number) => {
                 let (limits, names) = self.roles.get(&binding.role())?;
-                Some((binding.role(), *names.get(limits.partition_point(|&limit| limit < number))?, 1.0))
+                Some((*names.get(limits.partition_point(|&limit| limit < number))?, 1.0))
             }
             Filler::Missing => None,
-        })
+        }
     }
 }
 

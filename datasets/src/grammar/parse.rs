@@ -13,13 +13,14 @@ use crate::{Binding, Column, Error, Feature, Kind, Result, Schema, Symbol, Use, 
 
 const MOST_PROBE_SIZE: usize = 100_000;
 /// Each directive, and how it is written.
-const DIRECTIVES: [(&str, &str); 9] = [
+const DIRECTIVES: [(&str, &str); 10] = [
     ("extends", "extends GRAMMAR"),
     ("distinct", "distinct CONCEPT <rule> ..."),
     ("withhold", "withhold ROLE CONCEPT"),
     ("probe", "probe NAME SIZE <rule> <replacement> [unseen]"),
     ("words", "words WORD <rule> ... : CLASS CLASS:0.5 ..."),
     ("longest", "longest 20"),
+    ("noise", "noise 0.05"),
     ("outputs", "outputs NAME ..."),
     ("numbers", "numbers OUTPUT ..."),
     ("comprehension", "comprehension"),
@@ -47,6 +48,7 @@ impl Grammar {
             distinct: FxHashSet::default(),
             withheld: FxHashSet::default(),
             probes: Vec::new(),
+            noise: 0.0,
             longest: None,
             numbers: Vec::new(),
         };
@@ -59,6 +61,12 @@ impl Grammar {
         grammar.schema.lexicon = lists.lexicon.into_iter().collect();
         if grammar.rules.is_empty() {
             return Err(Error::in_file(file, "the grammar has no rule"));
+        }
+        if grammar.noise > 0.0 && grammar.schema.kind != Kind::Sentences {
+            return Err(Error::in_file(
+                file,
+                "`noise` needs sentences as targets; drop `outputs` or `comprehension`",
+            ));
         }
         for choice in grammar.rules.iter().flat_map(|rule| &rule.choices) {
             inventory.check(choice).map_err(|fault| choice.place.error(fault))?;
@@ -128,6 +136,10 @@ impl Grammar {
                 lists.lexicon.extend(words.into_iter().cartesian_product(classes));
             }
             ("longest", [words]) => self.longest = Some(count(words)?),
+            ("noise", [share]) => {
+                let share = share.parse().ok().filter(|share| (0.0..=1.0).contains(share));
+                self.noise = share.ok_or_else(|| format!("{}, with a share from 0 to 1", usage()))?;
+            }
             ("outputs", [_, ..]) => {}
             ("numbers", [_, ..]) => {
                 self.numbers = arguments.iter().map(|name| names.output(name)).try_collect()?

@@ -132,7 +132,8 @@ impl<'a> Sheet<'a> {
 
     /// The number of columns that hold anything.
     pub fn width(&self) -> usize {
-        let used = |row: &Row| row.cells.iter().rposition(|cell| !cell.is_empty()).map_or_default(|last| last + 1);
+        let used =
+            |row: &Row| row.cells.iter().rposition(|cell| !cell.is_empty()).map_or_default(|last| last + 1);
         self.sample.iter().map(used).max().unwrap_or(0)
     }
 

@@ -18,10 +18,12 @@ const PREPOSITION: &str = "prep";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Classes {
-    /// The synsets this many steps above a noun's first sense, or else the root.
+    /// The synsets this many steps above a noun's sense, or else the root.
     Level(u8),
-    /// All synsets from a noun's or a verb's first sense up.
+    /// All synsets from a noun's or a verb's sense up.
     Hypernyms,
+    /// All synsets from a noun's sense up.
+    NounHypernyms,
     Corelex,
     /// The user's own word lists.
     Lists,
@@ -40,6 +42,11 @@ pub enum Control {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Knowledge {
     pub classes: Classes,
+    /// Whether a word has the WordNet classes of all its senses, and not only of the first.
+    pub all_senses: bool,
+    /// Whether a class fills its word's role beside the word, and so enters a learner's conjunctions.
+    /// If not, it is a feature that is joined only with the preposition.
+    pub conjoined: bool,
     pub control: Option<Control>,
 }
 
@@ -49,9 +56,16 @@ impl fmt::Display for Knowledge {
             Classes::Level(0) => write!(formatter, "synsets"),
             Classes::Level(level) => write!(formatter, "hypernyms-{level}"),
             Classes::Hypernyms => write!(formatter, "hypernyms"),
+            Classes::NounHypernyms => write!(formatter, "noun-hypernyms"),
             Classes::Corelex => write!(formatter, "corelex"),
             Classes::Lists => write!(formatter, "lists"),
         }?;
+        if self.all_senses {
+            write!(formatter, "+senses")?;
+        }
+        if self.conjoined {
+            write!(formatter, "+conjoined")?;
+        }
         self.control.map_or(Ok(()), |control| write!(formatter, "+{control}"))
     }
 }
@@ -105,13 +119,20 @@ pub struct Draw {
 
 impl Knowledge {
     fn real_classes(self, lexicon: &Lexicon, part: Part, lemma: Symbol) -> Vec<&'static str> {
-        let levels = || part.hierarchy().levels(lemma.name());
+        let senses =
+            || part.hierarchy().senses(lemma.name()).take(if self.all_senses { usize::MAX } else { 1 });
         let listed = || lexicon.classes_in_any_case(lemma).map(|class| class.name.name());
         match (self.classes, part) {
-            (Classes::Hypernyms, _) => levels().flatten().unique().collect(),
+            (Classes::Hypernyms, _) | (Classes::NounHypernyms, Part::Noun) => {
+                senses().flatten().flatten().unique().collect()
+            }
             (Classes::Lists, _) => listed().filter(|class| !class.starts_with(CORELEX_PREFIX)).collect(),
             (_, Part::Verb) => Vec::new(),
-            (Classes::Level(level), _) => levels().take(usize::from(level) + 1).last().unwrap_or_default(),
+            (Classes::Level(level), _) => senses()
+                .filter_map(|levels| levels.take(usize::from(level) + 1).last())
+                .flatten()
+                .unique()
+                .collect(),
             (Classes::Corelex, _) => {
                 listed().filter_map(|class| class.strip_prefix(CORELEX_PREFIX)).collect()
             }
@@ -162,25 +183,34 @@ impl Knowledge {
         classes.into_iter().map(str::to_owned).collect()
     }
 
-    /// The lemmas, and one feature for each class of each of them, joined with the preposition.
+    /// The lemmas, and each class of each of them.
     pub(super) fn encode(self, lexicon: &Lexicon, draw: &Draw, inputs: &[Input]) -> Vec<Input> {
         let mut known = FxHashMap::default();
         let encode = |input: Input| {
             let preposition = words(&input)
                 .find(|&(role, _)| Part::of(role).is_none())
                 .map_or(Symbol::BLANK, |(_, word)| word);
-            let mut features = Vec::new();
-            for (role, lemma, part) in
-                words(&input).filter_map(|(role, lemma)| Some((role, lemma, Part::of(role)?)))
-            {
-                let classes =
-                    known.entry((part, lemma)).or_insert_with(|| self.classes(lexicon, draw, part, lemma));
-                let name = |class: &String| {
-                    [role.name(), " is ", class, " & ", PREPOSITION, "=", preposition.name()].concat()
-                };
-                features.extend(classes.iter().map(|class| Feature::present(name(class).as_str())));
+            let (mut bindings, mut features) = (Vec::new(), Vec::new());
+            for (role, lemma) in words(&input) {
+                if let Some(part) = Part::of(role) {
+                    for class in known
+                        .entry((part, lemma))
+                        .or_insert_with(|| self.classes(lexicon, draw, part, lemma))
+                        .iter()
+                    {
+                        if self.conjoined {
+                            bindings.push(Binding::symbol(role, ["[", class, "]"].concat().as_str()));
+                        } else {
+                            let name =
+                                [role.name(), " is ", class, " & ", PREPOSITION, "=", preposition.name()];
+                            features.push(Feature::present(name.concat().as_str()));
+                        }
+                    }
+                }
+                // The word stands last, where `spa` looks first.
+                bindings.push(Binding::symbol(role, lemma));
             }
-            Input::new(input.bindings.clone(), features)
+            Input::new(bindings, features)
         };
         lemmatised(inputs).into_iter().map(encode).collect()
     }

@@ -3,6 +3,7 @@
 use std::str::FromStr;
 use std::sync::LazyLock;
 
+use itertools::iproduct;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use super::{Classes, Control, Knowledge, Representation};
@@ -12,11 +13,11 @@ use crate::{Error, Result, unknown_name};
 const MOST_LEVELS: u8 = 19;
 
 const fn real(classes: Classes) -> Representation {
-    Representation::Knowledge(Knowledge { classes, control: None })
+    Representation::Knowledge(Knowledge { classes, all_senses: false, conjoined: false, control: None })
 }
 
 impl Representation {
-    /// All but the higher levels of hypernyms, and the controls.
+    /// All but the higher levels of hypernyms, and the names that have a `+`.
     pub const ALL: &'static [Self] = &[
         Self::Left,
         Self::RightSuffix,
@@ -27,6 +28,7 @@ impl Representation {
         real(Classes::Level(0)),
         real(Classes::Level(1)),
         real(Classes::Hypernyms),
+        real(Classes::NounHypernyms),
         real(Classes::Corelex),
         real(Classes::Lists),
         Self::Tags,
@@ -43,16 +45,21 @@ impl FromStr for Representation {
 
     fn from_str(name: &str) -> Result<Self> {
         static NAMED: LazyLock<Vec<(String, Representation)>> = LazyLock::new(|| {
-            let with_controls = |representation| match representation {
-                Representation::Knowledge(knowledge) => {
-                    [None, Some(Control::Uniform), Some(Control::Permuted)]
-                        .map(|control| Representation::Knowledge(Knowledge { control, ..knowledge }))
-                        .to_vec()
+            let with_suffixes = |representation| match representation {
+                Representation::Knowledge(Knowledge { classes, .. }) => {
+                    let has_senses = !matches!(classes, Classes::Corelex | Classes::Lists);
+                    let controls = [None, Some(Control::Uniform), Some(Control::Permuted)];
+                    iproduct!([false, true], [false, true], controls)
+                        .filter(|&(all_senses, ..)| has_senses || !all_senses)
+                        .map(|(all_senses, conjoined, control)| {
+                            Representation::Knowledge(Knowledge { classes, all_senses, conjoined, control })
+                        })
+                        .collect()
                 }
                 other => vec![other],
             };
             let levels = (2..=MOST_LEVELS).map(|level| real(Classes::Level(level)));
-            let all = Representation::ALL.iter().copied().chain(levels).flat_map(with_controls);
+            let all = Representation::ALL.iter().copied().chain(levels).flat_map(with_suffixes);
             all.map(|representation| (representation.to_string(), representation)).collect()
         });
         let found = NAMED.iter().find(|(other, _)| other.eq_ignore_ascii_case(name));

@@ -1,15 +1,16 @@
 //! Splits of a generated task, which has no list to draw from. Sizes count sentences.
 
 use std::iter::repeat_n;
-use std::sync::Arc;
 
 use itertools::Itertools;
+use rand::RngExt;
+use rand::seq::IndexedRandom;
 use rustc_hash::FxHashSet;
 
 use super::drawer::{Drawer, Sentence};
 use super::{Division, Protocol, Sampling, SplitBy};
 use crate::grammar::{Grammar, Probe};
-use crate::{Dataset, Error, Input, Kind, Part, Result, Symbol, comprehension};
+use crate::{Dataset, Error, Input, Kind, Part, Result, Symbol, comprehension, generator};
 
 /// Chang's sizes.
 const TRAIN_SIZE: usize = 501;
@@ -21,6 +22,36 @@ fn identity(sentence: &Sentence) -> &Input {
 }
 
 pub(super) fn divide(protocol: &Protocol, grammar: &Grammar, draw: usize) -> Result<Division> {
+    let mut division = divide_clean(protocol, grammar, draw)?;
+    if grammar.noise > 0.0 {
+        let sample = if protocol.sampling == Sampling::Fixed { 0 } else { draw };
+        division.train = with_noise(&division.train, grammar.noise, [protocol.seed, sample as u64]);
+    }
+    Ok(division)
+}
+
+/// Gives some sentences another of the part's words in one place. A sentence's fate does not depend
+/// on the order, so that the repeats of a fixed split keep the same examples.
+fn with_noise(train: &Part, share: f64, seeds: [u64; 2]) -> Part {
+    let words =
+        train.iter().flat_map(|example| example.target.iter().copied()).unique().sorted().collect_vec();
+    let mut examples = train.iter().cloned().collect_vec();
+    for example in examples.iter_mut().filter(|example| !example.target.is_empty()) {
+        let mut random = generator(&format!("noise {}", train.schema().write_input(&example.input)), &seeds);
+        if random.random_bool(share) {
+            let mut sentence = example.target.to_vec();
+            let word = &mut sentence[random.random_range(0..example.target.len() as u32) as usize];
+            let others = words.iter().filter(|other| *other != word).collect_vec();
+            if let Some(&&other) = others.choose(&mut random) {
+                *word = other;
+            }
+            example.target = sentence.into();
+        }
+    }
+    Part::whole(Dataset::new(train.schema().clone(), examples))
+}
+
+fn divide_clean(protocol: &Protocol, grammar: &Grammar, draw: usize) -> Result<Division> {
     let train_size = protocol.train_sizes.last().copied().unwrap_or(TRAIN_SIZE);
     let test_size = protocol.test_size.unwrap_or(TEST_SIZE);
     let mut drawer = Drawer::new(grammar);
@@ -114,6 +145,5 @@ fn part(grammar: &Grammar, sentences: Vec<Sentence>) -> Part {
         Kind::Comprehension => examples.map(comprehension::reversed).collect_vec(),
         _ => examples.collect(),
     };
-    let rows = (0..examples.len() as u32).collect();
-    Part::new(&Arc::new(Dataset::new(grammar.schema.clone(), examples)), rows)
+    Part::whole(Dataset::new(grammar.schema.clone(), examples))
 }

@@ -1,6 +1,6 @@
 use itertools::Itertools;
 use proptest::prelude::*;
-use wugbench_datasets::grammar::{GRAMMARS, Grammar};
+use wugbench_datasets::grammar::Grammar;
 use wugbench_datasets::tasks::Task;
 use wugbench_datasets::*;
 
@@ -180,11 +180,32 @@ proptest! {
 
     #[test]
     fn a_damaged_grammar_gives_a_split_or_an_error(which in 0..3usize, place in 0..1500usize, cut in 0..12usize, junk in r"[<>|=+?!^@:/*{}\[\] .\n0-9a-cé]{0,6}") {
-        let text = GRAMMARS[[0, 2, 6][which]].1;
+        let text = Grammar::text(["chang", "verb-final", "clauses"][which]).unwrap();
         let damaged = format!("{}{junk}{}", &text[..place], &text[place + cut..]);
         match draw(&damaged, Sampling::Disjoint, 3) {
             Ok(split) => prop_assert!(split.train.len() >= 3),
             Err(error) => prop_assert!(error.to_string().starts_with("g, line") || error.to_string().contains("ran out"), "{error}"),
         }
     }
+}
+
+#[test]
+fn noise_changes_one_word_of_some_training_sentences_and_nothing_else() {
+    let [clean, noisy] =
+        ["extends chang", "extends noisy"].map(|text| draw(text, Sampling::Disjoint, 2000).unwrap());
+    assert_eq!(clean.test.hash(), noisy.test.hash());
+    let wrong_words = clean.train.iter().zip(noisy.train.iter()).map(|(clean, noisy)| {
+        assert_eq!((&clean.input, clean.target.len()), (&noisy.input, noisy.target.len()));
+        clean.target.iter().zip(noisy.target.iter()).filter(|(a, b)| a != b).count()
+    });
+    let counts = wrong_words.counts();
+    assert!(counts.len() == 2 && (70..130).contains(&counts[&1]), "{counts:?}");
+    assert_mentions(
+        &Grammar::parse("g", "extends chang\nnoise 5").unwrap_err().to_string(),
+        &["from 0 to 1"],
+    );
+    assert_mentions(
+        &Grammar::parse("g", "extends clauses\nnoise 0.1").unwrap_err().to_string(),
+        &["needs sentences"],
+    );
 }

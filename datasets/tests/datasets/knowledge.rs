@@ -157,3 +157,17 @@ fn only_classes_have_controls() {
         );
     }
 }
+
+#[test]
+fn classes_may_be_of_nouns_alone_of_all_senses_or_beside_the_word() {
+    let input = |name| coded(name, &[], "walk dog with goose", 0).remove(0);
+    assert_eq!(classes(&input("noun-hypernyms"), 1), classes(&input("hypernyms"), 1));
+    assert!(classes(&input("noun-hypernyms"), 0).is_empty() && !classes(&input("hypernyms"), 0).is_empty());
+    // WordNet 3.0 has the bird, the fool and the meat.
+    assert_eq!(classes(&input("synsets+senses"), 3), ["fathead.1", "goose.1", "goose.3"]);
+    let conjoined = input("synsets+conjoined");
+    assert_eq!(conjoined.symbols().join(" "), "walk [dog.1] dog with [goose.1] goose");
+    assert!(conjoined.features.is_empty() && conjoined.bindings[1].role() == conjoined.bindings[2].role());
+    let name = "hypernyms-3+senses+conjoined+permuted";
+    assert_eq!(name.parse::<Representation>().unwrap().to_string(), name);
+}

@@ -67,6 +67,20 @@ fn fixed_repeats_change_only_the_order() {
 }
 
 #[test]
+fn a_part_of_a_given_training_set_is_drawn_anew() {
+    let source = Task::named("attachment").unwrap().load().unwrap();
+    let same_examples = |protocol: &Protocol| {
+        let [first, second] = [0, 1].map(|repeat| protocol.draw(&source, repeat).unwrap());
+        assert!(second[1].train.rows().starts_with(second[0].train.rows()));
+        assert_eq!(first[0].test.rows(), second[0].test.rows());
+        [0, 1].map(|size| first[size].hash() == second[size].hash())
+    };
+    let protocol = sized(Sampling::Fixed, &[500, 6994], 300);
+    assert_eq!(same_examples(&protocol), [false, true]);
+    assert_eq!(same_examples(&Protocol { redraws: false, ..protocol }), [true, true]);
+}
+
+#[test]
 fn frequency_decides_what_is_drawn() {
     let source = verbs();
     let count_be = |part: &Part| part.iter().filter(|verb| verb.group == Some("bi".into())).count();
@@ -111,7 +125,10 @@ fn overlap_is_counted_by_item_group_and_tag_set() {
     let (train, test) = read.examples.split_at(3);
     let source = Dataset::with_parts(read.schema.clone(), train.into(), test.into(), Vec::new()).into();
     let split = one(&Protocol::new(Sampling::Fixed, 1), &source, 0);
-    assert_eq!(split.overlap().0, Overlap { item: 1, group: 2, tagset: Some(2), conflicts: 1 });
+    assert_eq!(
+        split.overlap().0,
+        Overlap { item: 1, group: 2, tagset: Some(2), conflicts: 1, unlearnable: Some(1) }
+    );
 }
 
 #[test]
@@ -120,9 +137,18 @@ fn each_unit_of_splitting_stays_on_one_side() {
     let overlap = |split_by| {
         one(&Protocol { split_by, ..Protocol::new(Sampling::Disjoint, 1) }, &source, 0).overlap().0
     };
-    assert_eq!(overlap(SplitBy::Lemma), Overlap { item: 0, group: 0, tagset: Some(40), conflicts: 0 });
-    assert_eq!(overlap(SplitBy::Form), Overlap { item: 0, group: 40, tagset: Some(40), conflicts: 0 });
-    assert_eq!(overlap(SplitBy::Tagset), Overlap { item: 0, group: 40, tagset: Some(0), conflicts: 0 });
+    assert_eq!(
+        overlap(SplitBy::Lemma),
+        Overlap { item: 0, group: 0, tagset: Some(40), conflicts: 0, unlearnable: None }
+    );
+    assert_eq!(
+        overlap(SplitBy::Form),
+        Overlap { item: 0, group: 40, tagset: Some(40), conflicts: 0, unlearnable: None }
+    );
+    assert_eq!(
+        overlap(SplitBy::Tagset),
+        Overlap { item: 0, group: 40, tagset: Some(0), conflicts: 0, unlearnable: None }
+    );
 }
 
 fn counted(train: [usize; 2], test: [usize; 2]) -> Protocol {

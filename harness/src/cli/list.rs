@@ -90,12 +90,10 @@ fn tasks() -> Vec<Entry> {
             "name": task.name, "type": "task", "summary": task.summary, "credit": task.credit, "kind": task.kind,
             "sampling": task.sampling, "train_size": task.train_size, "test_size": task.test_size,
             "options": task.options.iter().copied().collect::<BTreeMap<_, _>>(),
-            "representation": task.representation.unwrap_or(default_representation(task.kind)), "representations": representations,
+            "representation": default_representation(task.kind), "representations": representations,
         });
-        let sizes = task
-            .train_size
-            .zip(task.test_size)
-            .map_or_default(|(train, test)| format!(" {train}/{test}"));
+        let sizes =
+            task.train_size.zip(task.test_size).map_or_default(|(train, test)| format!(" {train}/{test}"));
         let protocol = format!(
             "{} data; {}{sizes}; representations: {}",
             task.kind,

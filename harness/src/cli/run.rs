@@ -149,7 +149,7 @@ impl Report {
 pub struct Verify {
     #[arg(value_name = "DIR")]
     folder: PathBuf,
-    /// Recompute only this many cells, chosen at random; the tables are still checked in full
+    /// Refit only this many cells, chosen at random; all scores and tables are still checked
     #[arg(long, value_name = "N")]
     sample: Option<NonZeroUsize>,
     /// Where the data files are, if they have moved
@@ -180,24 +180,40 @@ impl Verify {
         )?;
 
         let mut text: String =
-            verdict.differences.iter().map(|difference| format!("{difference}\n")).collect();
+            verdict.faults.iter().chain(&verdict.changes).map(|line| format!("{line}\n")).collect();
         text += &format!(
             "Of {}, {} were refitted and {} only scored again.\n",
             counted(plan.cells.len(), "cell"),
             verdict.refitted,
             verdict.rescored
         );
-        if verdict.within_tolerance > 0 {
-            text += &format!(
-                "{} networks from another kind of processor agree only within the tolerance.\n",
-                verdict.within_tolerance
-            );
-        }
-        if verdict.differences.is_empty() {
-            return Ok(print(text + "No difference was found in them or in the tables.\n")?);
+        let holds = verdict.faults.is_empty() && verdict.changes.is_empty();
+        text += &last_line(&verdict);
+        if holds {
+            return Ok(print(text)?);
         }
         // A reader that leaves early must not turn a failed check into a success.
         _ = print(text);
         bail!(Failure(format!("{} does not verify", self.folder.display())))
+    }
+}
+
+fn last_line(verdict: &verify::Verification) -> String {
+    if !verdict.faults.is_empty() {
+        "Altered or damaged: the folder does not follow from its data and its answers.\n".to_owned()
+    } else if !verdict.changes.is_empty() {
+        format!(
+            "Made by another version of this learner: {}. The scores follow from the stored answers, but this build fits otherwise.\n",
+            verdict.changed_learners.join(", ")
+        )
+    } else if verdict.within_noise > 0 {
+        format!(
+            "Agrees within noise: {} of networks from another kind of processor differ, but not their rows' mean test accuracy.\n",
+            counted(verdict.within_noise, "cell")
+        )
+    } else if verdict.refitted == 0 {
+        "Scored again, but not refitted. No difference was found in the scores or in the tables.\n".to_owned()
+    } else {
+        "Reproduced exactly. No difference was found in the cells or in the tables.\n".to_owned()
     }
 }

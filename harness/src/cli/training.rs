@@ -14,7 +14,7 @@ use crate::evaluate::without_panic;
 use crate::experiment::DataSettings;
 use crate::external::{External, Session};
 use crate::model_file::{self, Header};
-use crate::origin::Origin;
+use crate::origin::{Origin, usual_representation};
 use crate::terminal::note;
 
 /// The training inputs that a model file keeps for `explain`.
@@ -35,9 +35,8 @@ pub fn train(
     externals: &Externals,
     registry: &Registry,
 ) -> Result<(Header, Vec<u8>, usize)> {
-    let Ok((_, origin)) =
-        Origin::all(request.data, request.representation.as_slice())?.into_iter().exactly_one()
-    else {
+    let named = request.learner.representation.or(request.representation);
+    let Ok((_, origin)) = Origin::all(request.data, named.as_slice())?.into_iter().exactly_one() else {
         bail!("give one --task or one --data file")
     };
     let Ok(given) = request.learner.variants()?.into_iter().exactly_one() else {
@@ -50,10 +49,7 @@ pub fn train(
     let options =
         if external.is_some() { given } else { registry.get(name)?.resolve(schema.kind, &given)? };
     let entry = registry.get(name).ok().filter(|_| external.is_none());
-    let usual = request
-        .representation
-        .unwrap_or(origin.representation(schema.kind, entry.is_none()))
-        .check(schema.kind)?;
+    let usual = named.unwrap_or(usual_representation(schema.kind, entry.is_none())).check(schema.kind)?;
     let representation = entry.map_or(usual, |entry| entry.representation(usual));
 
     let train = train_set(&source, origin.task().and_then(|task| task.train_size), request.seed)?;

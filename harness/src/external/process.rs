@@ -100,8 +100,7 @@ impl Process {
                 Err(_) => {
                     _ = self.errors_open.recv_timeout(PULSE);
                     std::thread::sleep(PULSE / 10);
-                    let status =
-                        self.child.try_wait()?.map_or_default(|status| format!(" ({status})"));
+                    let status = self.child.try_wait()?.map_or_default(|status| format!(" ({status})"));
                     return Err(anyhow!(self.describe(&format!("ended without a reply{status}"))));
                 }
             }

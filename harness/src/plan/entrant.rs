@@ -13,6 +13,7 @@ use super::Study;
 use crate::contender::Contender;
 use crate::experiment::LearnerSettings;
 use crate::external::External;
+use crate::origin::usual_representation;
 use crate::worker::Method;
 
 /// The learners that are not in the registry, by name.
@@ -72,9 +73,9 @@ impl Entrant {
         let known = || registry.entries().iter().map(|entry| entry.name).chain(outsiders.names());
         let mut contenders = settings.learners.iter().flat_map(|lineup| lineup.0.clone()).collect_vec();
         if contenders.is_empty() {
-            let general =
-                known().filter(|name| !registry.get(name).is_ok_and(|entry| !entry.runs_by_default));
-            contenders.extend(general.map(Contender::named));
+            let usual =
+                known().filter(|name| registry.get(name).map_or(true, |entry| entry.is_default_for(kind)));
+            contenders.extend(usual.map(Contender::named));
         }
         for name in &outsiders.always_run {
             if contenders.iter().all(|contender| contender.name != *name) {
@@ -124,7 +125,8 @@ impl Entrant {
             };
             let representations = match entry {
                 Some(entry) if entry.has_own_coding => vec![Representation::Native],
-                _ if named.is_empty() => vec![study.origin.representation(kind, entry.is_none())],
+                _ if let Some(own) = contender.representation => vec![own.check(kind)?],
+                _ if named.is_empty() => vec![usual_representation(kind, entry.is_none())],
                 _ => named.clone(),
             };
             for ((label, candidates), &representation) in rows.into_iter().cartesian_product(&representations)

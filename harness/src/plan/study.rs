@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use wugbench_datasets::tasks::Task;
 use wugbench_datasets::text::CorpusStatistics;
 use wugbench_datasets::wugs::Wug;
-use wugbench_datasets::{Classes, Example, Kind, Protocol, Representation, Sampling, Source};
+use wugbench_datasets::{Classes, Example, Kind, Protocol, Representation, Sampling, Source, SplitBy};
 
 use crate::experiment::{Experiment, Settings};
 use crate::memory::Megabytes;
@@ -81,7 +81,10 @@ pub fn each_study(
         if settings.optional && !make_do(&mut settings, &mut caveats) {
             continue;
         }
-        let origins = Origin::all(&settings.data, &settings.learners.representation)?;
+        let contenders = settings.learners.learners.iter().flat_map(|lineup| &lineup.0);
+        let own = contenders.filter_map(|contender| contender.representation);
+        let representations = own.chain(settings.learners.representation.iter().copied()).collect_vec();
+        let origins = Origin::all(&settings.data, &representations)?;
         let own_name = settings.name.as_ref().filter(|_| origins.len() == 1);
         for (task, origin) in origins {
             let (source, notes) = origin.load()?;
@@ -101,13 +104,6 @@ pub fn each_study(
                 timeout.is_none_or(|seconds| seconds > 0.0 && seconds < 1e9),
                 "--timeout must be a positive number of seconds"
             );
-            let is_generated = matches!(source, Source::Generated(_))
-                && protocol.split_by != wugbench_datasets::SplitBy::Tagset;
-            let independent_repeats = match protocol.sampling {
-                Sampling::Pac => true,
-                Sampling::Disjoint | Sampling::Frequency => is_generated,
-                Sampling::Kfold | Sampling::Fixed | Sampling::Growth => false,
-            };
             let corpus = match &source {
                 Source::Listed(data)
                     if data.schema.kind == Kind::Text && experiment.outline.corpora.contains(&name) =>
@@ -127,8 +123,8 @@ pub fn each_study(
                 task,
                 kind: source.schema().kind,
                 origin,
+                independent_repeats: are_independent(&protocol, &source),
                 protocol,
-                independent_repeats,
                 timeout,
                 memory_limit: settings.learners.memory_limit,
                 megabytes: megabytes(&source),
@@ -140,6 +136,17 @@ pub fn each_study(
     ensure!(!names.is_empty(), "{}", caveats.join(" "));
     caveats.iter().for_each(note);
     Ok(caveats)
+}
+
+/// Whether each repeat is a fresh draw, and not another division of one sample.
+pub(crate) fn are_independent(protocol: &Protocol, source: &Source) -> bool {
+    match protocol.sampling {
+        Sampling::Pac => true,
+        Sampling::Disjoint | Sampling::Frequency => {
+            matches!(source, Source::Generated(_)) && protocol.split_by != SplitBy::Tagset
+        }
+        Sampling::Kfold | Sampling::Fixed | Sampling::Growth => false,
+    }
 }
 
 pub fn hash_wugs(wugs: &[Wug]) -> String {

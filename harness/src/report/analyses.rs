@@ -107,7 +107,7 @@ pub fn gains(results: &Results, study: &str) -> Table {
                 .chain(tested(&gain.meaning)),
         )
     };
-    let caption = "Gains over lemmas, in points. Structure is the gain of permuted classes, and meaning is the rest. Each p is over items and all fits; McNemar's is for the first fits.";
+    let caption = "Gains over lemmas, in points. Structure is the gain of permuted classes, and meaning is the rest. Each p is over fits and items, and is not adjusted; McNemar's is for the first fits.";
     let header =
         ["classes", "gain", "p", "McNemar p", "uniform classes", "structure", "meaning", "p", "McNemar p"];
     Table::new(caption, header, results.final_gains(study).map(cells))

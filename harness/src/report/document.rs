@@ -28,7 +28,7 @@ pub enum Block<'a> {
 pub fn main_tables(results: &Results) -> Vec<Table> {
     let tables = results.unstaged().map(|study| tables::main(study, results.final_rows(&study.name)));
     tables
-        .chain(results.ranking.as_ref().map(tables::ranking))
+        .chain(results.ranking.as_ref().map(|ranking| tables::ranking(results, ranking)))
         .filter(|table| !table.rows.is_empty())
         .collect()
 }
@@ -39,7 +39,7 @@ pub fn report<'a>(results: &Results, plots: &'a [Plot]) -> Vec<Block<'a>> {
         Block::Paragraph(results.description.clone()),
     ];
     blocks.extend([Block::Heading("Findings".to_owned()), Block::List(findings(results))]);
-    blocks.extend(results.ranking.as_ref().map(|ranking| Block::Table(tables::ranking(ranking))));
+    blocks.extend(results.ranking.as_ref().map(|ranking| Block::Table(tables::ranking(results, ranking))));
     if results.outline.matrix {
         blocks.push(Block::Plots(plots.iter().filter(|plot| plot.name == "matrix").collect()));
         blocks.extend(
@@ -54,8 +54,9 @@ pub fn report<'a>(results: &Results, plots: &'a [Plot]) -> Vec<Block<'a>> {
         blocks.push(Block::Heading(study.name.clone()));
         let task = Task::named(&study.task).ok().filter(|_| study.standard);
         blocks.extend(task.map(|task| Block::Paragraph(format!("{}. {}.", task.summary, task.credit))));
+        blocks.push(Block::Table(tables::main(study, last)));
+        let first_unnamed = blocks.len();
         let shown = [
-            tables::main(study, last),
             measures::probes(last),
             measures::classes(last),
             measures::outputs(last),
@@ -66,7 +67,6 @@ pub fn report<'a>(results: &Results, plots: &'a [Plot]) -> Vec<Block<'a>> {
             tables::variance(last),
             analyses::factors(results, &study.name),
             analyses::gains(results, &study.name),
-            analyses::corpus(study),
         ];
         blocks.extend(shown.map(Block::Table));
         blocks.push(Block::Table(measures::overregularisation(rows)));
@@ -102,9 +102,15 @@ pub fn report<'a>(results: &Results, plots: &'a [Plot]) -> Vec<Block<'a>> {
         blocks.extend(
             compared.map(|compared| Block::Detail("Paired differences", tables::comparisons(compared))),
         );
+        for block in &mut blocks[first_unnamed..] {
+            if let Block::Table(table) | Block::Detail(_, table) = block {
+                table.name_representations(last.iter());
+            }
+        }
+        blocks.push(Block::Table(analyses::corpus(study)));
     }
     if !analyses::by_stage(results).is_empty() {
-        blocks.extend([Block::Heading("Stages".to_owned()), Block::Table(analyses::stages(results))]);
+        blocks.extend([Block::Heading("Stages".to_owned()), Block::Table(stages(results))]);
         blocks.push(Block::Plots(plots.iter().filter(|plot| plot.name == "stages").collect()));
     }
     blocks.extend([Block::Heading("Splits and method".to_owned()), Block::Paragraph(method(results))]);
@@ -116,6 +122,12 @@ pub fn report<'a>(results: &Results, plots: &'a [Plot]) -> Vec<Block<'a>> {
         _ => true,
     });
     blocks
+}
+
+fn stages(results: &Results) -> Table {
+    let mut table = analyses::stages(results);
+    table.name_representations(results.outline.stages.iter().flat_map(|stage| results.final_rows(stage)));
+    table
 }
 
 fn method(results: &Results) -> String {
@@ -145,8 +157,9 @@ pub fn terminal(results: &Results) -> String {
     let mut tables = Vec::new();
     for study in results.unstaged() {
         let last = results.final_rows(&study.name);
+        tables.push(tables::main(study, last));
+        let first_unnamed = tables.len();
         tables.extend([
-            tables::main(study, last),
             measures::probes(last),
             measures::classes(last),
             measures::outputs(last),
@@ -156,14 +169,15 @@ pub fn terminal(results: &Results) -> String {
             tables::variance(last),
             analyses::factors(results, &study.name),
             analyses::gains(results, &study.name),
-            analyses::corpus(study),
             measures::overregularisation(results.rows(&study.name)),
         ]);
         let tests = results.wugs.iter().filter(|test| test.study == study.name);
         tables.extend(tests.map(|test| wugs::correlations(test, test.main_measure())));
+        tables[first_unnamed..].iter_mut().for_each(|table| table.name_representations(last.iter()));
+        tables.push(analyses::corpus(study));
     }
-    tables.push(analyses::stages(results));
-    tables.extend(results.ranking.as_ref().map(tables::ranking));
+    tables.push(stages(results));
+    tables.extend(results.ranking.as_ref().map(|ranking| tables::ranking(results, ranking)));
     let tables = tables
         .iter()
         .filter(|table| !table.rows.is_empty())

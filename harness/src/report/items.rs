@@ -35,9 +35,8 @@ fn of_study(run: &Run, cells: &[Planned], room: usize) -> Table {
         else {
             break;
         };
-        let predictions = |cell: &&Planned| {
-            run.store.cell(cell).ok().flatten().map_or_default(|cell| cell.predictions)
-        };
+        let predictions =
+            |cell: &&Planned| run.store.cell(cell).ok().flatten().map_or_default(|cell| cell.predictions);
         let predictions = cells.iter().take(labels.len()).map(predictions).collect_vec();
         // A baseline differs from the others nearly everywhere, so it counts only for want of others.
         let mut counts = cells.iter().map(|cell| cell.family != Family::Baseline).collect_vec();

@@ -4,10 +4,10 @@ use indexmap::IndexMap;
 use itertools::Itertools;
 use wugbench_learners::Family;
 
-use super::numbers::{duration, or_none, percent};
+use super::numbers::{duration, interval, or_none, percent};
 use super::tables::{Table, line};
 use crate::cell::Status;
-use crate::summary::{Results, Row};
+use crate::summary::{Results, Row, StudyInfo, Verdict};
 
 fn accuracy(row: &Row) -> f64 {
     row.scores.test_accuracy.unwrap_or_default()
@@ -46,11 +46,15 @@ pub fn skips(results: &Results) -> Table {
 
 pub fn ranks(results: &Results) -> Table {
     let cells = |(label, rows): (&str, Vec<Option<&Row>>)| {
-        line(label, rows.iter().map(|row| or_none(row.and_then(|row| row.rank), |rank| rank.to_string())))
+        let ranked = |row: &Row| {
+            let rank = if row.unfitted { "unfitted".to_owned() } else { row.rank?.to_string() };
+            Some(format!("{rank} ({})", row.subject.representation))
+        };
+        line(label, rows.iter().map(|row| or_none(row.and_then(ranked), |text| text)))
     };
     let header = line("learner", results.studies.iter().map(|study| study.name.clone()));
     Table::new(
-        "Each learner's rank among those that serve the task.",
+        "Each learner's rank among those that serve the task, and its representation.",
         header,
         grid(results).into_iter().map(cells),
     )
@@ -75,53 +79,44 @@ pub fn frontier(results: &Results) -> Table {
             &row.subject.study,
             [
                 row.subject.label.clone(),
+                row.subject.representation.to_string(),
                 percent(accuracy(row)),
                 or_none(row.timing, |timing| duration(timing.fit_cpu_s)),
             ],
         )
     };
     let caption = "The accuracy-time frontier: the learners that no faster one matches.";
-    Table { names: 2, ..Table::new(caption, ["data", "learner", "test", "fit"], rows.map(cells)) }
-}
-
-/// A family's most accurate row at each training size.
-pub fn best_of(family: Family, rows: &[Row]) -> Vec<&Row> {
-    let sizes = rows.chunk_by(|a, b| a.subject.step == b.subject.step);
-    let members =
-        sizes.map(|rows| rows.iter().filter(|row| row.subject.family == family && row.rank.is_some()));
-    members.filter_map(|rows| rows.min_by(|a, b| accuracy(b).total_cmp(&accuracy(a)))).collect()
+    Table {
+        names: 3,
+        ..Table::new(caption, ["data", "learner", "representation", "test", "fit"], rows.map(cells))
+    }
 }
 
 /// For each study, the best symbolic learner against the best network, size by size.
 pub fn findings(results: &Results) -> Vec<String> {
-    let contest = |study: &crate::summary::StudyInfo| {
-        let [symbolic, networks] = [Family::Symbolic, Family::Connectionist]
-            .map(|family| best_of(family, results.rows(&study.name)));
-        let pairs = symbolic
-            .into_iter()
-            .zip(networks)
-            .filter(|(a, b)| a.subject.step == b.subject.step)
-            .collect_vec();
-        let leads = pairs.iter().map(|(a, b)| accuracy(a) - accuracy(b)).collect_vec();
-        let sizes = pairs.iter().zip(&leads).map(|((a, b), lead)| {
-            format!(
-                "{:+.1} at {} ({} and {})",
-                100.0 * lead,
-                a.subject.train_size,
-                a.subject.label,
-                b.subject.label
-            )
-        });
-        let verdict = match (*leads.first()? > 0.0, *leads.last()? > 0.0) {
-            (true, false) => " The networks catch up.",
-            (false, true) => " The symbolic learners overtake.",
-            _ => "",
+    let at_size = |verdict: &Verdict| {
+        let symbolic = verdict.best_of(Family::Symbolic)?;
+        let Some(network) = verdict.best_of(Family::Connectionist) else {
+            return (!verdict.unfitted.is_empty())
+                .then(|| format!("unknown at {}, where no network is fitted", verdict.train_size));
         };
         Some(format!(
-            "On {}, the best symbolic learner's lead over the best network, in points, is {}.{verdict}",
-            study.name,
-            sizes.format(", ")
+            "{:+.1} at {} ({} and {}; {})",
+            100.0 * (symbolic.accuracy - network.accuracy),
+            verdict.train_size,
+            symbolic.label,
+            network.label,
+            verdict.symbolic_lead.map_or("no verdict".to_owned(), interval)
         ))
+    };
+    let contest = |study: &StudyInfo| {
+        let sizes = results.verdicts(&study.name).filter_map(at_size).join(", ");
+        (!sizes.is_empty()).then(|| {
+            format!(
+                "On {}, the best symbolic learner's lead over the best network, in points and with a 95% interval that allows for both picks, is {sizes}.",
+                study.name
+            )
+        })
     };
     results.studies.iter().filter(|_| results.outline.matrix).filter_map(contest).collect()
 }

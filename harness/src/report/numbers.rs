@@ -38,6 +38,19 @@ pub fn p_clause(p: f64) -> String {
     format!("p {}{}", if p < 0.001 { "" } else { "= " }, p_value(p))
 }
 
+/// Names in a sentence; a long list is cut short.
+pub fn listed(names: &[String]) -> String {
+    const MOST_NAMES: usize = 12;
+    match names {
+        [] => String::new(),
+        [only] => only.clone(),
+        _ if names.len() > MOST_NAMES => {
+            format!("{} and {} more", names[..MOST_NAMES - 1].join(", "), names.len() + 1 - MOST_NAMES)
+        }
+        [most @ .., last] => format!("{} and {last}", most.join(", ")),
+    }
+}
+
 /// An input or an answer, with the phoneme code as IPA.
 pub fn readable(text: &str, is_in_code: bool) -> String {
     if is_in_code { wugbench_datasets::english::word_to_ipa(text) } else { text.to_owned() }

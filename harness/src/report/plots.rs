@@ -14,7 +14,7 @@ use itertools::Itertools;
 use rayon::prelude::*;
 
 use crate::files::file_name;
-use crate::summary::{Results, Row};
+use crate::summary::{Interval, Results, Row};
 use axis::Axis;
 use study::{Data, styles};
 use style::Style;
@@ -71,9 +71,12 @@ impl Point {
 
     /// A row's accuracy and interval in per cent, put in place by `place`.
     fn of(row: &Row, place: impl Fn(f64) -> (f64, f64)) -> Option<Self> {
-        let bar =
-            row.test_interval.map(|interval| [interval.low, interval.high].map(|end| place(100.0 * end)));
-        Some(Self { at: place(100.0 * row.scores.test_accuracy?), bar })
+        Some(Self::with_interval(row.scores.test_accuracy?, row.test_interval, place))
+    }
+
+    fn with_interval(accuracy: f64, interval: Option<Interval>, place: impl Fn(f64) -> (f64, f64)) -> Self {
+        let bar = interval.map(|interval| [interval.low, interval.high].map(|end| place(100.0 * end)));
+        Self { at: place(100.0 * accuracy), bar }
     }
 }
 

@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use itertools::Itertools;
 use serde::Deserialize;
-use wugbench_datasets::Sampling;
+use wugbench_datasets::{Representation, Sampling};
 
 use super::numbers::{NONE, or_none, percent};
 use super::tables::Table;
@@ -17,10 +17,19 @@ struct Source {
     sampling: Sampling,
     /// Without one, it is shown at the largest.
     train_size: Option<usize>,
+    /// If the figures hold for one representation only.
+    representation: Option<Representation>,
     source: String,
     differs: String,
-    /// A learner, or another system; `test`, `train`, `outputs`, a tag, an output, or `train, ` and a tag; and the accuracy in per cent.
+    /// A learner, or another system; `test`, `train`, `outputs`, a tag, an output, `train, ` and a tag,
+    /// or `probe, ` and a probe; and the accuracy in per cent.
     figures: Vec<(String, String, f64)>,
+}
+
+impl Source {
+    fn covers(&self, row: &Row) -> bool {
+        self.representation.is_none_or(|representation| representation == row.subject.representation)
+    }
 }
 
 #[derive(Deserialize)]
@@ -41,7 +50,9 @@ fn sources(study: &StudyInfo, train_size: usize) -> impl Iterator<Item = &'stati
 
 /// The published test accuracy of a row's learner, in per cent.
 pub fn accuracy(study: &StudyInfo, row: &Row) -> Option<f64> {
-    let mut figures = sources(study, row.subject.train_size).flat_map(|source| &source.figures);
+    let mut figures = sources(study, row.subject.train_size)
+        .filter(|source| source.covers(row))
+        .flat_map(|source| &source.figures);
     figures
         .find(|(learner, measure, _)| *learner == row.subject.learner && measure == "test")
         .map(|figure| figure.2)
@@ -63,6 +74,9 @@ pub fn tables(study: &StudyInfo, rows: &[Row]) -> Vec<Table> {
                 output if row.scores.by_output.contains_key(output) => {
                     Some(row.scores.by_output[output].accuracy)
                 }
+                _ if let Some(probe) = measure.strip_prefix("probe, ") => {
+                    row.scores.probes.get(probe)?.accuracy
+                }
                 tag => match tag.strip_prefix("train, ") {
                     Some(tag) => row.scores.train_by_tag.get(tag)?.accuracy,
                     None => row.scores.by_tag.get(tag)?.accuracy,
@@ -70,6 +84,7 @@ pub fn tables(study: &StudyInfo, rows: &[Row]) -> Vec<Table> {
             };
             let own = rows.iter().filter(|row| {
                 row.subject.learner == *system
+                    && source.covers(row)
                     && Some(row.subject.train_size) == source.train_size.or(largest)
             });
             // Learners' names have no spaces.
@@ -106,7 +121,7 @@ pub fn order(study: &StudyInfo, rows: &[Row]) -> Option<String> {
         .join(", ");
     (learners.len() > 2 && learners.iter().map(|learner| learner.3).all_unique()).then(|| {
         format!(
-            "On {}, the published order {}: {listed}.",
+            "On {}, the published order {} among our means: {listed}.",
             study.name,
             if holds { "holds" } else { "does not hold" }
         )

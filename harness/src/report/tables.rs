@@ -7,9 +7,9 @@ use indexmap::IndexMap;
 use itertools::Itertools;
 use wugbench_datasets::Sampling;
 
-use super::numbers::{NONE, duration, interval, or_none, p_value, percent, rounded};
+use super::numbers::{NONE, duration, interval, listed, or_none, p_value, percent, rounded};
 use crate::cell::{Scores, Subset};
-use crate::summary::{Comparison, Method, Ranking, Row, SplitInfo, StudyInfo};
+use crate::summary::{Comparison, Method, Need, Ranking, Results, Row, SplitInfo, StudyInfo};
 use crate::terminal::counted;
 
 /// Up to this many tags are columns of the main table; more get a table of their own.
@@ -39,6 +39,35 @@ impl Table {
 
     pub fn with_prose(self, prose: usize) -> Self {
         Self { prose, ..self }
+    }
+
+    /// Adds to the caption the representations that these rows ran under.
+    pub fn name_representations<'a>(&mut self, rows: impl Iterator<Item = &'a Row>) {
+        const MOST_NAMED: usize = 8;
+        let (crossed, others): (Vec<&Row>, Vec<&Row>) = rows.partition(|row| row.crossed_label().is_some());
+        let mut learners: IndexMap<String, Vec<String>> = IndexMap::new();
+        for row in others
+            .iter()
+            .filter(|row| row.cells_ok > 0)
+            .unique_by(|row| (&row.subject.label, row.subject.representation))
+        {
+            learners
+                .entry(row.subject.representation.to_string())
+                .or_default()
+                .push(row.subject.label.clone());
+        }
+        // The commonest comes last, and needs no names.
+        learners.sort_by_key(|_, labels| labels.len());
+        let usual = learners.pop().map(|(name, _)| {
+            if learners.is_empty() && crossed.is_empty() { name } else { format!("otherwise {name}") }
+        });
+        let named =
+            learners.iter().take(MOST_NAMED).map(|(name, labels)| format!("{name} for {}", listed(labels)));
+        let in_label = (!crossed.is_empty()).then(|| "named after the slash".to_owned());
+        let all = in_label.into_iter().chain(named).chain(usual).join("; ");
+        if !all.is_empty() {
+            self.caption += &format!(" Representation: {all}.");
+        }
     }
 
     pub fn is_numeric(&self, column: usize) -> bool {
@@ -79,7 +108,8 @@ fn methods(methods: impl Iterator<Item = Method>) -> String {
     let name = |method| match method {
         Method::CorrectedT => "corrected resampled t",
         Method::T => "t over repeats",
-        Method::ItemBootstrap => "bootstrap over items",
+        Method::FitsAndItems => "t over fits and items",
+        Method::Items => "t over items",
         Method::Wilson => "Wilson over items",
     };
     let names = methods.map(name).unique().join("; ");
@@ -124,12 +154,13 @@ pub fn main(study: &StudyInfo, rows: &[Row]) -> Table {
             shortfall(row),
         ];
         let by_tag = tags.iter().map(|(tag, _)| subset_accuracy(&scores.by_tag, tag));
-        line(&row.subject.label, accuracies.into_iter().chain(by_tag).chain(others))
+        let representation = [row.subject.representation.to_string()];
+        line(&row.subject.label, representation.into_iter().chain(accuracies).chain(by_tag).chain(others))
     };
-    let header = ["learner", "train", "test", "95% interval"]
+    let header = ["learner", "representation", "train", "test", "95% interval"]
         .into_iter()
         .chain(tags.iter().map(|(tag, _)| tag.as_str()));
-    let header = header.chain(["lenient", "outputs", "edits", "fit", "predict", "start-up", "cells run"]);
+    let header = header.chain(["lenient", "outputs", "edits", "fit", "predict", "start-up", "not ranked"]);
     let (protocol, sizes) =
         (&study.protocol, rows.first().map_or((0, 0), |row| (row.subject.train_size, row.subject.test_size)));
     let repeats = match protocol.sampling {
@@ -143,10 +174,12 @@ pub fn main(study: &StudyInfo, rows: &[Row]) -> Table {
         sizes.1,
         methods(rows.iter().filter_map(|row| Some(row.test_interval?.method)))
     );
-    Table::new(caption, header, rows.iter().map(cells)).with_prose(1).without_empty_columns()
+    Table { names: 2, ..Table::new(caption, header, rows.iter().map(cells)) }
+        .with_prose(1)
+        .without_empty_columns()
 }
 
-/// Says how many of a row's cells ran, if not all did, and why.
+/// Why a row has no rank.
 fn shortfall(row: &Row) -> String {
     const MOST_LETTERS: usize = 100;
     let reason = row.reason.as_deref().and_then(|reason| reason.lines().next()).map(|reason| {
@@ -154,10 +187,12 @@ fn shortfall(row: &Row) -> String {
         let ending = if reason.chars().count() > MOST_LETTERS { "…" } else { "" };
         format!("; {}: {}{ending}", row.status, reason.chars().take(MOST_LETTERS).collect::<String>())
     });
-    if row.cells_ok == row.cells {
+    if row.unfitted {
+        "unfitted".to_owned()
+    } else if row.cells_ok == row.cells {
         NONE.to_owned()
     } else {
-        format!("{} of {}{}", row.cells_ok, row.cells, reason.unwrap_or_default())
+        format!("{} of {} cells ran{}", row.cells_ok, row.cells, reason.unwrap_or_default())
     }
 }
 
@@ -221,8 +256,7 @@ pub fn by_overlap(rows: &[Row]) -> Table {
         .filter(|sides| sides.len() == 2)
         .collect_vec()
         .concat();
-    let caption =
-        "Test accuracy (%) by whether training had the same input (item), lemma (group) or set of tags.";
+    let caption = "Test accuracy (%) by whether training had the same input (item), lemma (group) or set of tags or, for irregular verbs, a prefixed relative.";
     by_subset(caption, "in training", rows, &sides, |scores| &scores.by_overlap)
 }
 
@@ -238,6 +272,8 @@ pub fn learning_curve(rows: &[Row]) -> Table {
         let accuracy = percent(row.scores.test_accuracy?);
         Some(if row.cells_ok < row.cells {
             format!("{accuracy} ({} of {})", row.cells_ok, row.cells)
+        } else if row.unfitted {
+            format!("{accuracy} (unfitted)")
         } else {
             accuracy
         })
@@ -277,11 +313,12 @@ pub fn comparisons(comparisons: &[&Comparison]) -> Table {
         } else {
             percent(comparison.difference)
         };
+        let p = |p| if comparison.needs == Some(Need::Seeds) { "one fit".to_owned() } else { p_value(p) };
         let figures = [
             difference,
             or_none(comparison.interval, interval),
-            p_value(comparison.p),
-            p_value(comparison.p_holm),
+            p(comparison.p),
+            p(comparison.p_holm),
             comparison.repeats.to_string(),
         ];
         line(
@@ -298,18 +335,26 @@ pub fn comparisons(comparisons: &[&Comparison]) -> Table {
     Table { names: 2, ..Table::new(caption, header, comparisons.iter().map(cells)) }.without_empty_columns()
 }
 
-pub fn ranking(ranking: &Ranking) -> Table {
-    let learners = &ranking.learners;
+pub fn ranking(results: &Results, ranking: &Ranking) -> Table {
+    let counted = ranking.learners.iter().map(|learner| (&learner.scores, Some(learner.mean_rank)));
+    let learners = counted.chain(ranking.uncounted.iter().map(|scores| (scores, None))).collect_vec();
     let study = |(index, study): (usize, &String)| {
-        line(study, learners.iter().map(|learner| percent(learner.accuracies[index])))
+        let rows = results
+            .final_rows(study)
+            .iter()
+            .filter(|row| learners.iter().any(|(scores, _)| scores.label == row.subject.label));
+        let representations = rows.map(|row| row.subject.representation).unique().take(4).join(", ");
+        line(
+            format!("{study} ({representations})"),
+            learners.iter().map(|(scores, _)| percent(scores.accuracies[index])),
+        )
     };
     let averages = [
-        line("macro-average", learners.iter().map(|learner| percent(learner.macro_average))),
-        line("mean rank", learners.iter().map(|learner| format!("{:.2}", learner.mean_rank))),
+        line("macro-average", learners.iter().map(|(scores, _)| percent(scores.macro_average))),
+        line("mean rank", learners.iter().map(|&(_, rank)| or_none(rank, |rank| format!("{rank:.2}")))),
     ];
-    let caption =
-        "Test accuracy (%) at the largest training size, for the learners that finished everywhere.";
-    let header = line("data", learners.iter().map(|learner| learner.label.clone()));
+    let caption = "Test accuracy (%) at the largest training size, for the learners that are ranked everywhere. In brackets: the representations. Baselines, and variants or copies of a learner, get no mean rank.";
+    let header = line("data", learners.iter().map(|(scores, _)| scores.label.clone()));
     Table::new(caption, header, ranking.studies.iter().enumerate().map(study).chain(averages))
         .upright("learner")
 }

@@ -2,8 +2,9 @@
 
 use itertools::Itertools;
 
-use super::numbers::{NONE, or_none, percent};
+use super::numbers::{NONE, or_none, p_value, percent};
 use super::tables::{Table, line};
+use crate::statistics::ALPHA;
 use crate::summary::{Agreement, Correlation, Measure, WugTest};
 
 fn two_places(value: f64) -> String {
@@ -58,6 +59,7 @@ pub fn correlations(test: &WugTest, measure: Measure) -> Table {
             let parts = [
                 one.and_then(|one| with_interval(&one.pearson)),
                 one.and_then(|one| over_seeds(&one.pearson)),
+                one.and_then(|one| Some(p_value(one.behind_best.as_ref()?.p_holm))),
                 one.and_then(|one| with_interval(&one.spearman)),
             ];
             parts.map(|part| or_none(part, |text| text))
@@ -67,7 +69,12 @@ pub fn correlations(test: &WugTest, measure: Measure) -> Table {
     let ceiling = |regular| {
         let own =
             test.ceilings.iter().find(|ceiling| (ceiling.measure, ceiling.regular) == (measure, regular));
-        [or_none(own, |ceiling| two_places(ceiling.reliability)), NONE.to_owned(), NONE.to_owned()]
+        [
+            or_none(own, |ceiling| two_places(ceiling.reliability)),
+            NONE.to_owned(),
+            NONE.to_owned(),
+            NONE.to_owned(),
+        ]
     };
     let ceiling = test
         .ceilings
@@ -81,14 +88,23 @@ pub fn correlations(test: &WugTest, measure: Measure) -> Table {
             .map_or_default(|one| one.items)
     };
     let caption = format!(
-        "{}: {}, on {} regular and {} irregular forms. Seeds are pooled; intervals are 95%, over items.",
+        "{}: {}, on {} regular and {} irregular forms. Seeds are pooled; intervals are 95%, over items. Each p is for the gap to the highest Pearson's r, after Holm's correction.",
         test.condition,
         describe(measure),
         count(true),
         count(false)
     );
-    let header =
-        ["learner", "regular: Pearson", "by seed", "Spearman", "irregular: Pearson", "by seed", "Spearman"];
+    let header = [
+        "learner",
+        "regular: Pearson",
+        "by seed",
+        "p",
+        "Spearman",
+        "irregular: Pearson",
+        "by seed",
+        "p",
+        "Spearman",
+    ];
     Table::new(caption, header, test.labels(measure).map(cells).chain(ceiling))
 }
 
@@ -112,10 +128,14 @@ pub fn finding(test: &WugTest) -> Option<String> {
         let ((best, _), others) = ranked.split_first()?;
         let close = others
             .iter()
-            .filter(|(_, r)| best.pearson.interval.is_some_and(|[low, _]| *r >= low))
+            .filter(|(one, _)| one.behind_best.as_ref().is_none_or(|gap| gap.p_holm >= ALPHA))
             .map(|(one, _)| &one.label)
             .join(", ");
-        let rivals = if close.is_empty() { close } else { format!(", with {close} inside that interval") };
+        let rivals = if close.is_empty() {
+            close
+        } else {
+            format!(", which a paired bootstrap cannot tell from {close}")
+        };
         Some(format!("on {name} forms {}, with r = {}{rivals}", best.label, with_interval(&best.pearson)?))
     };
     let best = [(true, "regular"), (false, "irregular")].into_iter().filter_map(of_class).join("; ");

@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use itertools::Itertools;
-use wugbench_datasets::{Example, Generator, Part, Symbol};
+use wugbench_datasets::{Answer, Example, Generator, Part, Symbol};
 use wugbench_learners::{Examples, Lesion, Model, Unsupported};
 
 use super::share_of_outputs;
@@ -14,22 +14,45 @@ use crate::statistics::mean;
 const MASKS: usize = 10;
 const EXAMPLES: usize = 500;
 
-/// `None` if the model lacks the pathway.
-pub fn after_lesion(
+/// The answers of each damaged copy in turn. `None` if the model lacks the pathway.
+pub fn answers(
     model: &dyn Model,
     lesion: &Lesion,
     test: &Part,
     random: &mut Generator,
-) -> Result<Option<Lesioned>> {
-    let (schema, examples) = (test.schema(), test.iter().take(EXAMPLES));
-    let (inputs, mut answers) = (Examples::new(examples.clone()).inputs, Vec::new());
+) -> Result<Option<Vec<Answer>>> {
+    let (inputs, mut answers) = (Examples::new(test.iter().take(EXAMPLES)).inputs, Vec::new());
     for _ in 0..MASKS {
         match model.lesioned(lesion, random) {
             Err(error) if error.is::<Unsupported>() => return Ok(None),
             damaged => answers.extend(predict(&*damaged?, &inputs)?),
         }
     }
-    let pairs = || examples.clone().cycle().zip(&answers);
+    Ok(Some(answers))
+}
+
+fn examples(test: &Part) -> impl Iterator<Item = &Example> {
+    test.iter().take(EXAMPLES).cycle()
+}
+
+/// The answers as a cell stores them, without the right ones.
+pub fn write(test: &Part, answers: &[Answer]) -> Vec<Option<String>> {
+    let write = |(example, answer): (&Example, &Answer)| {
+        (example.target != *answer).then(|| test.schema().write_answer(answer))
+    };
+    examples(test).zip(answers).map(write).collect()
+}
+
+/// The inverse of [`write()`].
+pub fn read(test: &Part, stored: &[Option<String>]) -> Vec<Answer> {
+    let read = |(example, text): (&Example, &Option<String>)| {
+        text.as_ref().map_or_else(|| example.target.clone(), |text| test.schema().read_answer(text))
+    };
+    examples(test).zip(stored).map(read).collect()
+}
+
+pub fn score(lesion: &Lesion, test: &Part, answers: &[Answer]) -> Lesioned {
+    let (schema, pairs) = (test.schema(), || examples(test).zip(answers));
     let strings = schema.answers_are_strings();
     let words = pairs().filter(|_| strings).flat_map(|(example, answer)| recalled(example, answer));
     let by_class = words.flat_map(|(word, place)| {
@@ -39,7 +62,7 @@ pub fn after_lesion(
         .into_group_map()
         .into_iter()
         .filter_map(|(class, losses)| Some((class.to_string(), mean(losses)?)));
-    Ok(Some(Lesioned {
+    Lesioned {
         lesion: lesion.clone(),
         accuracy: mean(pairs().map(|(example, answer)| f64::from(example.target == *answer)))
             .unwrap_or_default(),
@@ -50,7 +73,7 @@ pub fn after_lesion(
             pairs().filter(|_| strings).map(|(example, answer)| f64::from(is_misordered(example, answer))),
         ),
         lost: lost.collect(),
-    }))
+    }
 }
 
 /// Each word of the target, and where the answer has it. A word of the answer serves once.

@@ -3,15 +3,17 @@
 use itertools::Itertools;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use wugbench_datasets::Sampling;
 
-use super::group::{Group, are_unanimous};
+use super::evidence::{Evidence, Need};
+use super::group::Group;
 use super::{Interval, Method};
-use crate::statistics::{self, mean};
+use crate::statistics::{self, ALPHA};
 
 /// With more learners than this in one table, only the best is compared with each of the others.
 const MOST_FOR_ALL_PAIRS: usize = 16;
 
-#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Comparison {
     pub study: String,
     pub step: usize,
@@ -23,19 +25,21 @@ pub struct Comparison {
     pub repeats: usize,
     /// The first's test accuracy minus the second's.
     pub difference: f64,
-    /// Absent if the difference is the same on every item.
+    /// Absent if the two agree on every item, or if `needs` is `seeds`.
     pub interval: Option<Interval>,
-    /// From the t-test of the interval. Over items it is McNemar's, or the paired t of the items'
-    /// means if the fits of one learner disagree.
+    /// From the interval; McNemar's where single items are all that varies. It is 1 if `needs` is `seeds`.
     pub p: f64,
     /// Adjusted by Holm's method, for all pairs of learners in this study at this size.
     pub p_holm: f64,
-    /// Where the comparison is over items: the first fit of each learner.
+    /// What the run lacks for a verdict on the two learners.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub needs: Option<Need>,
+    /// Where all fits have one test part: the first fit of each learner. It speaks of those two fits alone.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub mcnemar: Option<McNemar>,
 }
 
-#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct McNemar {
     /// The items that only the first gets right, and only the second.
     pub first_only: usize,
@@ -62,55 +66,48 @@ pub(super) fn comparisons(groups: &[Group]) -> Vec<Comparison> {
         .filter_map(|(first, second)| compare(best_first[first], best_first[second]))
         .collect_vec();
     // The best was picked by its results, so the family is all pairs even where fewer are shown.
-    let adjusted = statistics::holm(
-        &comparisons.iter().map(|comparison| comparison.p).collect_vec(),
-        count * count.saturating_sub(1) / 2,
-    );
-    comparisons.iter_mut().zip(adjusted).for_each(|(comparison, p)| comparison.p_holm = p);
+    adjust(&mut comparisons, count * count.saturating_sub(1) / 2);
     comparisons
 }
 
 pub(super) fn compare(first: &Group, second: &Group) -> Option<Comparison> {
-    let shared =
-        first.repeats.keys().copied().filter(|repeat| second.repeats.contains_key(repeat)).collect_vec();
-    let differences = shared
-        .iter()
-        .map(|repeat| first.repeats[repeat].accuracy() - second.repeats[repeat].accuracy())
-        .collect_vec();
-    let difference = mean(differences.iter().copied())?;
-    let (interval, p, mcnemar) = match first.over_repeats(&differences) {
-        Some((interval, p)) => (Some(interval), p, None),
-        None => over_items(first, second, &shared),
+    let evidence = Evidence::new(&[first, second])?;
+    let is_over_items = evidence.method == Method::Items;
+    let has_one_test = is_over_items || first.study.protocol.sampling == Sampling::Fixed;
+    let mcnemar = has_one_test.then(|| mcnemar(first, second, evidence.repeats[0]));
+    let p = match &mcnemar {
+        _ if evidence.need == Some(Need::Seeds) => 1.0,
+        Some(exact) if is_over_items && evidence.has_single_items => exact.p,
+        _ => evidence.difference().p(),
     };
+    let never_differ =
+        is_over_items && mcnemar.as_ref().is_some_and(|test| test.first_only + test.second_only == 0);
+    let has_interval = !never_differ && evidence.need != Some(Need::Seeds);
     Some(Comparison {
         study: first.subject.study.clone(),
         step: first.subject.step,
         train_size: first.subject.train_size,
         first: first.subject.label.clone(),
         second: second.subject.label.clone(),
-        repeats: shared.len(),
-        difference: if difference.abs() <= statistics::TIE { 0.0 } else { difference },
-        interval,
+        repeats: evidence.repeats.len(),
+        difference: evidence.estimate.mean,
+        interval: has_interval.then(|| evidence.difference_interval(ALPHA)),
         p,
         p_holm: p,
+        needs: evidence.need,
         mcnemar,
     })
 }
 
-fn over_items(first: &Group, second: &Group, shared: &[usize]) -> (Option<Interval>, f64, Option<McNemar>) {
-    let first_hits =
-        |group: &Group| group.repeats[&shared[0]].fits[0].hits(group.repeats[&shared[0]].test_size);
-    let only =
-        |side: (bool, bool)| first_hits(first).zip(first_hits(second)).filter(|&hits| hits == side).count();
+fn mcnemar(first: &Group, second: &Group, repeat: usize) -> McNemar {
+    let hits = |group: &Group| group.repeats[&repeat].fits[0].hits(group.repeats[&repeat].test_size);
+    let only = |side: (bool, bool)| hits(first).zip(hits(second)).filter(|&hits| hits == side).count();
     let (first_only, second_only) = (only((true, false)), only((false, true)));
-    let mcnemar = McNemar { first_only, second_only, p: statistics::mcnemar(first_only, second_only) };
+    McNemar { first_only, second_only, p: statistics::mcnemar(first_only, second_only) }
+}
 
-    let (first, second) = (first.item_means(shared), second.item_means(shared));
-    let differences = first.iter().zip(&second).map(|(first, second)| first - second).collect_vec();
-    let by_t = (!(are_unanimous(&first) && are_unanimous(&second)))
-        .then(|| statistics::t_test(&differences, 0.0))
-        .flatten();
-    let interval =
-        statistics::bootstrap(&differences).map(|limits| Interval::new(limits, Method::ItemBootstrap));
-    (interval, by_t.map_or(mcnemar.p, |test| test.p), Some(mcnemar))
+/// Sets `p_holm`, for a family of so many tests.
+pub(super) fn adjust(comparisons: &mut [Comparison], tests: usize) {
+    let adjusted = statistics::holm(&comparisons.iter().map(|comparison| comparison.p).collect_vec(), tests);
+    comparisons.iter_mut().zip(adjusted).for_each(|(comparison, p)| comparison.p_holm = p);
 }

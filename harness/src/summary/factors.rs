@@ -48,7 +48,7 @@ impl Factors {
         // A study lists its rows by size, then learner, then representation.
         let accuracies = crossed
             .iter()
-            .filter(|row| row.rank.is_some())
+            .filter(|row| row.cells_ok == row.cells)
             .filter_map(|row| row.scores.test_accuracy)
             .collect();
         let Some(grid) = Array3::from_shape_vec(shape, accuracies).ok().filter(|_| shape.1 > 1) else {

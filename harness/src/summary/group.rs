@@ -4,15 +4,21 @@ use std::collections::BTreeMap;
 
 use indexmap::IndexMap;
 use itertools::Itertools;
-use wugbench_datasets::Sampling;
+use wugbench_learners::Family;
 
-use super::{Interval, Method, Subject};
+use super::Subject;
 use crate::cell::{Outcome, Status};
-use crate::plan::{Plan, Planned, Study};
-use crate::statistics::{self, mean};
+use crate::plan::{Plan, Planned, Study, TestParts};
+use crate::statistics::mean;
+
+/// Shares of the attainable training accuracy. Between the two, a network is unfitted if a rival does
+/// better on the test part than it does on its training part.
+const SURELY_UNFITTED: f64 = 0.8;
+const SURELY_FITTED: f64 = 0.95;
 
 pub(super) struct Group<'a> {
     pub study: &'a Study,
+    pub tests: Option<&'a TestParts>,
     pub subject: Subject,
     pub shade: usize,
     /// How many cells the plan has for this row.
@@ -68,6 +74,7 @@ impl<'a> Group<'a> {
         };
         Some(Self {
             study: &plan.studies[first.study],
+            tests: plan.tests.get(first.study),
             subject: Subject {
                 train_size: size(|cell| cell.train_size),
                 test_size: size(|cell| cell.test_size),
@@ -92,32 +99,22 @@ impl<'a> Group<'a> {
         mean(self.repeats.values().map(Repeat::accuracy))
     }
 
-    /// The t interval and p-value of one value for each repeat. `None` where repeats cannot give
-    /// one: they share a test part, or there is only one, or they all agree.
-    pub fn over_repeats(&self, values: &[f64]) -> Option<(Interval, f64)> {
-        let (correction, method) = match self.study.independent_repeats {
-            _ if self.study.protocol.sampling == Sampling::Fixed => return None,
-            true => (0.0, Method::T),
-            false => (self.subject.test_size as f64 / self.subject.train_size as f64, Method::CorrectedT),
+    /// Networks are named too, since cells of release 0.1 do not record it.
+    pub fn uses_seed(&self) -> bool {
+        self.subject.family == Family::Connectionist || self.fits().any(|fit| fit.uses_seed)
+    }
+
+    /// Whether it is a network that gets too much of its own training part wrong to stand for its
+    /// kind. `to_beat` is the best test accuracy among its rivals.
+    pub fn is_unfitted(&self, to_beat: f64) -> bool {
+        let Some(accuracy) = mean(self.fits().filter_map(|fit| fit.scores.train_accuracy)) else {
+            return false;
         };
-        statistics::t_test(values, correction).map(|test| (Interval::new(test.interval, method), test.p))
+        let unlearnable = self
+            .fits()
+            .map(|fit| fit.overlap.as_ref().and_then(|overlap| overlap.unlearnable).unwrap_or(0) as f64);
+        let attainable = 1.0 - mean(unlearnable).unwrap_or_default() / self.subject.train_size as f64;
+        self.subject.family == Family::Connectionist
+            && accuracy < to_beat.max(SURELY_UNFITTED * attainable).min(SURELY_FITTED * attainable)
     }
-
-    /// For each item of the first of `repeats`, the share of fits that got it right. On a fixed
-    /// split, the other repeats have the same items, and their fits count too.
-    pub fn item_means(&self, repeats: &[usize]) -> Vec<f64> {
-        let repeats = if self.study.protocol.sampling == Sampling::Fixed { repeats } else { &repeats[..1] };
-        let test_size = self.repeats[&repeats[0]].test_size;
-        let fits = repeats.iter().flat_map(|repeat| &self.repeats[repeat].fits).collect_vec();
-        let mut right = vec![0u32; fits[0].hits(test_size).count()];
-        for fit in &fits {
-            right.iter_mut().zip(fit.hits(test_size)).for_each(|(right, hit)| *right += u32::from(hit));
-        }
-        right.into_iter().map(|right| f64::from(right) / fits.len() as f64).collect()
-    }
-}
-
-/// Whether every fit agreed on every item.
-pub(super) fn are_unanimous(item_means: &[f64]) -> bool {
-    item_means.iter().all(|&share| share == 0.0 || share == 1.0)
 }

@@ -8,10 +8,11 @@ use serde::{Deserialize, Serialize};
 
 use wugbench_datasets::english::AnswerType;
 
-use super::group::{Group, are_unanimous};
-use super::{Interval, Method, Subject};
+use super::evidence::Evidence;
+use super::group::Group;
+use super::{Interval, Subject, Verdict};
 use crate::cell::{Checkpoint, ClassScore, Lesioned, OutputScore, Scores, Status, Subset, Timing};
-use crate::statistics::{self, mean};
+use crate::statistics::{self, ALPHA, mean};
 
 /// Means over the cells that ran. In a subset, `n` is the total over them, and a cell that has none
 /// of the subset's examples is left out of the mean.
@@ -31,8 +32,12 @@ pub struct Row {
     #[serde(flatten)]
     pub scores: Scores,
     pub test_interval: Option<Interval>,
-    /// By test accuracy, from 1; ties share a mean rank. A row with a cell that did not run has none.
+    /// By test accuracy, from 1; ties share a mean rank. A row has none if it is `unfitted`, or if
+    /// a cell did not run.
     pub rank: Option<f64>,
+    /// Whether it is a network that is behind the best, and has not fitted its training parts.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub unfitted: bool,
     /// Under `--seeds`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub variance: Option<Variance>,
@@ -49,11 +54,17 @@ pub struct Variance {
     pub splits: Option<f64>,
 }
 
-pub(super) fn rows(groups: &[Group]) -> Vec<Row> {
-    let complete =
-        groups.iter().filter(|group| group.is_complete()).filter_map(Group::accuracy).collect_vec();
-    let mut ranks = statistics::ranks(&complete).into_iter();
-    groups.iter().map(|group| row(group, if group.is_complete() { ranks.next() } else { None })).collect()
+pub(super) fn rows(groups: &[Group], verdict: Option<&Verdict>) -> Vec<Row> {
+    let is_unfitted =
+        |group: &Group| verdict.is_some_and(|verdict| verdict.unfitted.contains(&group.subject.label));
+    let is_ranked = |group: &Group| group.is_complete() && !is_unfitted(group);
+    let accuracies = groups.iter().filter(|group| is_ranked(group)).filter_map(Group::accuracy).collect_vec();
+    let mut ranks = statistics::ranks(&accuracies).into_iter();
+    let row = |group| Row {
+        unfitted: is_unfitted(group),
+        ..row(group, if is_ranked(group) { ranks.next() } else { None })
+    };
+    groups.iter().map(row).collect()
 }
 
 fn row(group: &Group, rank: Option<f64>) -> Row {
@@ -102,27 +113,13 @@ fn row(group: &Group, rank: Option<f64>) -> Row {
             lesions: lesions(group),
             overregularised: means(group.fits().map(|fit| &fit.scores.overregularised)),
         },
-        test_interval: interval(group),
+        test_interval: Evidence::new(&[group]).map(|evidence| evidence.accuracy_interval(ALPHA)),
+        unfitted: false,
         rank,
         variance: statistics::variance_components(&by_seed).map(|(seeds, splits)| Variance { seeds, splits }),
         curve: curve(group),
         timing: timing(&group.fits().filter_map(|fit| fit.timing).collect_vec()),
     }
-}
-
-fn interval(group: &Group) -> Option<Interval> {
-    let accuracy = group.accuracy()?;
-    if let Some((interval, _)) =
-        group.over_repeats(&group.repeats.values().map(|repeat| repeat.accuracy()).collect_vec())
-    {
-        return Some(Interval { low: interval.low.max(0.0), high: interval.high.min(1.0), ..interval });
-    }
-    let items = group.item_means(&group.repeats.keys().copied().collect_vec());
-    let resampled = (!are_unanimous(&items)).then(|| statistics::bootstrap(&items)).flatten();
-    Some(match resampled {
-        Some(limits) => Interval::new(limits, Method::ItemBootstrap),
-        None => Interval::new(statistics::wilson(accuracy, items.len()), Method::Wilson),
-    })
 }
 
 /// Merges the values that each name has in the cells.

@@ -11,7 +11,9 @@ use wugbench_datasets::wugs::{Response, Wug, production_rates, ratings};
 
 use super::group::Group;
 use crate::cell::WugAnswers;
-use crate::statistics::{correlation_interval, mean, pearson, spearman};
+use crate::statistics::{
+    CorrelationGap, correlation_gap, correlation_interval, holm, mean, pearson, spearman,
+};
 
 const HALVINGS: usize = 200;
 /// The kind of an answer that is none of the study's candidates.
@@ -63,6 +65,19 @@ pub struct Agreement {
     pub items: usize,
     pub pearson: Correlation,
     pub spearman: Correlation,
+    /// Absent for the learner with the highest Pearson's r.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub behind_best: Option<Gap>,
+}
+
+/// The best learner's Pearson's r minus another's, by a paired bootstrap over items.
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+pub struct Gap {
+    pub difference: f64,
+    pub interval: [f64; 2],
+    pub p: f64,
+    /// Adjusted by Holm's method, for all comparisons with the best.
+    pub p_holm: f64,
 }
 
 /// A correlation is absent where one side does not vary.
@@ -119,6 +134,22 @@ pub(super) fn tests(groups: &[Group], wugs: &[Wug]) -> Vec<WugTest> {
     union.into_iter().chain(own).filter_map(test).collect()
 }
 
+/// Each learner comes with its value and people's for each item.
+fn compare_with_best<'a>(learners: impl Iterator<Item = &'a mut (Agreement, Vec<(f64, f64)>)>) {
+    let with_r = learners.filter_map(|learner| Some((learner.0.pearson.pooled?, learner)));
+    let mut best_first = with_r.sorted_by(|a, b| b.0.total_cmp(&a.0)).map(|(_, learner)| learner);
+    let Some((_, best)) = best_first.next() else { return };
+    let gaps = best_first.filter_map(|(agreement, own)| {
+        let items = best.iter().zip(own).map(|(best, own)| ([best.0, own.0], best.1)).collect_vec();
+        Some((agreement, correlation_gap(&items)?))
+    });
+    let gaps = gaps.collect_vec();
+    let adjusted = holm(&gaps.iter().map(|(_, gap)| gap.p).collect_vec(), gaps.len());
+    for ((agreement, CorrelationGap { difference, interval, p }), p_holm) in gaps.into_iter().zip(adjusted) {
+        agreement.behind_best = Some(Gap { difference, interval, p, p_holm });
+    }
+}
+
 struct Test<'a> {
     wugs: &'a [Wug],
     items: Vec<usize>,
@@ -149,15 +180,21 @@ impl Test<'_> {
                     interval: correlation_interval(&all, statistic),
                     by_seed: fits.chunks(1).map(|fit| statistic(&pairs(fit))).collect(),
                 };
-                Some(Agreement {
+                let agreement = Agreement {
                     label: label.to_string(),
                     measure,
                     regular,
                     items: all.len(),
                     pearson: correlation(pearson),
                     spearman: correlation(spearman),
-                })
+                    behind_best: None,
+                };
+                Some((agreement, all))
             };
+        let mut agreements = learners.iter().cartesian_product(subsets()).filter_map(agreement).collect_vec();
+        for subset in subsets() {
+            compare_with_best(agreements.iter_mut().filter(|(one, _)| (one.measure, one.regular) == subset));
+        }
         let judged = |&item: &usize| Judged {
             name: self.wugs[item].name.clone(),
             is_regular: self.wugs[item].is_regular,
@@ -177,7 +214,7 @@ impl Test<'_> {
         WugTest {
             study,
             condition: condition.to_owned(),
-            agreements: learners.iter().cartesian_product(subsets()).filter_map(agreement).collect(),
+            agreements: agreements.into_iter().map(|(agreement, _)| agreement).collect(),
             ceilings: subsets().filter_map(|(measure, regular)| self.ceiling(measure, regular)).collect(),
             kinds: of_people.into_iter().chain(of_learners).collect(),
             items: self.items.iter().map(judged).collect(),

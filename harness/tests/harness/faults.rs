@@ -26,7 +26,7 @@ fn a_fault_costs_its_own_cell_only() {
     assert_eq!(column(cells, "status"), json!(["failed", "failed", "timeout", "skipped", "ok", "ok"]));
     assert_mentions(
         &ran.out,
-        &["0 of 1; failed: the learner panicked: on purpose", "skipped: not this data"],
+        &["0 of 1 cells ran; failed: the learner panicked: on purpose", "skipped: not this data"],
     );
     assert!(cells[0].get("test_accuracy").is_none());
     assert_nothing_is_left_running(&desk);

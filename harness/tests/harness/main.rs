@@ -8,6 +8,8 @@ mod models;
 mod reports;
 mod runs;
 mod statistics;
+mod verdicts;
+mod verify;
 
 use std::path::{Path, PathBuf};
 use std::process::Command;

@@ -1,7 +1,8 @@
-//! What the reports say, and what `verify` finds.
+//! What the reports say.
 
-use serde_json::{Value, json};
+use serde_json::json;
 
+use crate::verify::{finished_run, forge};
 use crate::{Desk, assert_mentions, colours, column, list, number};
 
 #[test]
@@ -51,13 +52,13 @@ fn each_design_gets_its_own_interval() {
         );
         interval["method"].clone()
     };
-    assert_eq!(method("--task past-tense --learners spa"), "corrected-t");
+    assert_eq!(method("--task past-tense --learners spa"), "fits-and-items");
     assert_eq!(method("--task past-tense --learners spa --sampling pac"), "t");
     assert_eq!(method("--task sentences --learners spa"), "t");
     assert_eq!(method("--task past-tense --learners spa --repeats 1"), "wilson");
-    assert_eq!(method("--task past-tense --learners majority"), "wilson");
-    assert_eq!(method("--task attachment --learners spa"), "wilson");
-    assert_eq!(method("--task attachment --learners prod-srn:range=1"), "item-bootstrap");
+    assert_eq!(method("--task past-tense --learners majority --representation left"), "wilson");
+    assert_eq!(method("--task past-tense --sampling fixed --learners simple-rule --repeats 1"), "wilson");
+    assert_eq!(method("--task attachment --learners prod-srn:range=1"), "fits-and-items");
 }
 
 #[test]
@@ -89,7 +90,7 @@ fn a_folder_of_languages_gets_a_macro_average() {
     let ranking = &desk
         .run("--data data --as inflection --representation left --learners memory,majority --repeats 1")["ranking"];
     assert_eq!(
-        (&ranking["studies"], column(&ranking["learners"], "macro_average")),
+        (&ranking["studies"], column(&ranking["uncounted"], "macro_average")),
         (&json!(["one", "two"]), json!([0.625, 0.625]))
     );
 }
@@ -121,33 +122,6 @@ fn users_text_stays_text() {
     );
 }
 
-/// A finished run of two cells, and the name of the first cell's file.
-fn finished_run() -> (Desk, String) {
-    let desk = Desk::new();
-    let results = desk.write("t.csv", &colours()).run("--data t.csv --learners spa,majority --repeats 1");
-    let cell = format!("out/cells/{}.json", results["cells"][0]["provenance"]["cell"].as_str().unwrap());
-    (desk, cell)
-}
-
-fn edit(desk: &Desk, file: &str, change: impl Fn(&mut Value)) {
-    let mut value = desk.json(file);
-    change(&mut value);
-    desk.write(file, &value.to_string());
-}
-
-/// Edits a cell, and gives it the checksum to match.
-fn forge(desk: &Desk, file: &str, change: impl FnOnce(&mut Value)) {
-    let mut cell = desk.json(file);
-    cell.as_object_mut().unwrap().remove("checksum");
-    change(&mut cell);
-    let (name, fields) =
-        (desk.path(file).file_name().unwrap().to_string_lossy().into_owned(), &cell.to_string()[1..]);
-    desk.write(
-        file,
-        &format!(r#"{{"checksum":"{}",{fields}"#, &blake3::hash((name + fields).as_bytes()).to_hex()[..20]),
-    );
-}
-
 #[test]
 fn report_rebuilds_the_same_files_and_keeps_the_users_own() {
     let (desk, _) = finished_run();
@@ -176,66 +150,6 @@ fn times_from_different_machines_are_not_compared() {
     let out = desk.ok("report out").out.replace('\n', " ");
     assert_mentions(&out, &["different machines", "different --jobs"]);
     assert!(!out.contains(" as long"));
-}
-
-#[test]
-fn verify_names_whatever_was_altered() {
-    type Tamper = fn(&Desk, &str);
-    let cases: [(Tamper, &str); 7] = [
-        (
-            |desk, cell| edit(desk, cell, |cell| cell["predictions"][2] = json!("tepid")),
-            "test item 3 is `tepid`",
-        ),
-        (
-            |desk, _| {
-                edit(desk, "out/results.json", |results| results["summary"][1]["test_accuracy"] = json!(0.99))
-            },
-            "summary[1].test_accuracy is 0.99",
-        ),
-        (
-            |desk, _| {
-                edit(desk, "out/results.json", |results| results["cells"][0]["test_accuracy"] = json!(0.5))
-            },
-            "cells[0].test_accuracy is 0.5",
-        ),
-        (
-            |desk, _| _ = desk.write("out/table.tex", &desk.read("out/table.tex").replace("100.0", "99.9")),
-            "table.tex: line",
-        ),
-        (|desk, _| _ = desk.write("t.csv", &colours().replace("red", "pink")), "the data has changed"),
-        (
-            |desk, _| {
-                edit(desk, &desk.files_in("out/splits")[0].to_string_lossy(), |split| {
-                    split["items"][0]["answer"] = json!("x")
-                })
-            },
-            "test examples",
-        ),
-        (
-            |desk, cell| {
-                forge(desk, cell, |cell| cell["outcome"]["train_accuracy"] = json!(0.5));
-                desk.ok("report out");
-            },
-            "train_accuracy is 0.5 but should be 1",
-        ),
-    ];
-    for (tamper, finding) in cases {
-        let (desk, cell) = finished_run();
-        tamper(&desk, &cell);
-        assert_mentions(&desk.exits(1, "verify out").out, &[finding]);
-    }
-}
-
-#[test]
-fn a_folder_verifies_after_a_move_and_without_its_cell_files() {
-    let (desk, _) = finished_run();
-    std::fs::remove_dir_all(desk.path("out/cells")).unwrap();
-    std::fs::rename(desk.path("out"), desk.write("far/away", "").path("far/out")).unwrap();
-    assert_mentions(&desk.exits(2, "verify far/out").err, &["--data-dir"]);
-    assert_mentions(&desk.ok("verify far/out --data-dir . --sample 1").out, &["1 were refitted"]);
-    edit(&desk, "far/out/results.json", |results| results["cells"][1]["test_accuracy"] = json!(0.9));
-    desk.ok("report far/out");
-    assert_mentions(&desk.exits(1, "verify far/out --data-dir .").out, &["test_accuracy is 0.9"]);
 }
 
 #[test]

@@ -186,8 +186,8 @@ fn seeds_and_splits_are_told_apart() {
 fn lists_name_everything() {
     let names = |topic| column(&serde_json::from_str(&Desk::new().ok(topic).out).unwrap(), "name");
     assert_eq!(
-        list(&names("list learners --json"))[..6],
-        ["spa", "prod-srn", "dual-path", "snow", "majority", "memory"]
+        list(&names("list learners --json"))[..7],
+        ["spa", "prod-srn", "dual-path", "snow", "simple-rule", "majority", "memory"]
     );
     assert_eq!(list(&names("list tasks --json"))[..3], ["past-tense", "sentences", "attachment"]);
     assert_eq!(names("list experiments --json")[0], "quick");

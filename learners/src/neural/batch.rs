@@ -77,11 +77,14 @@ impl Steps {
 }
 
 /// A batch has one row for each word of each sentence: all first words, then all second words.
+#[derive(Clone)]
 pub(crate) struct Batch<'a> {
     pub messages: Vec<&'a Message>,
     pub steps: Steps,
     /// For each row, the word before it.
     pub previous_words: Vec<u32>,
+    /// What the `cword` layer holds in place of the word before, if the network is fed its own output.
+    pub fed_back: Option<Links>,
     /// For each row, the word to produce. Empty in free production.
     pub targets: Vec<u32>,
     /// What the network carried over from the step before, one row a sentence. Empty at the start.
@@ -98,13 +101,13 @@ impl<'a> Batch<'a> {
         };
         let (previous_words, targets) = steps.places().map(words).unzip();
         let messages = sentences.iter().map(|(message, _)| *message).collect();
-        Self { messages, steps, previous_words, targets, carried: Vec::new() }
+        Self { messages, steps, previous_words, fed_back: None, targets, carried: Vec::new() }
     }
 
     /// One step of free production.
     pub fn of_one_step(messages: Vec<&'a Message>, previous_words: Vec<u32>, carried: Vec<Matrix>) -> Self {
         let steps = Steps(std::iter::once(0..messages.len()).collect());
-        Self { messages, steps, previous_words, targets: Vec::new(), carried }
+        Self { messages, steps, previous_words, fed_back: None, targets: Vec::new(), carried }
     }
 
     pub fn rows(&self) -> usize {
@@ -116,9 +119,11 @@ impl<'a> Batch<'a> {
         self.steps.iter().flat_map(|step| self.messages[..step.len()].iter().copied())
     }
 
-    /// The one-hot `cword` layer.
+    /// The `cword` layer.
     pub fn cword(&self) -> Links {
-        Links::picking(self.previous_words.iter().map(|&word| word as usize))
+        self.fed_back
+            .clone()
+            .unwrap_or_else(|| Links::picking(self.previous_words.iter().map(|&word| word as usize)))
     }
 
     /// Links from some units of each message to that message's row.

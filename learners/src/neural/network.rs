@@ -77,8 +77,7 @@ impl<'a> Initialiser<'a> {
                     )
                 };
                 ensure!(*made <= MOST_WEIGHTS, Unsupported::error(refusal()));
-                let values =
-                    Vec::from_fn(count, |_| scale * *range * (2.0 * random.random::<f32>() - 1.0));
+                let values = Vec::from_fn(count, |_| scale * *range * (2.0 * random.random::<f32>() - 1.0));
                 storage::matrix(values, [rows, columns]).autodiff()
             }
             Self::Shapes => storage::matrix(vec![0.0], [1, 1]),

@@ -2,8 +2,9 @@
 
 use std::sync::Arc;
 
-use burn::module::{Module, ModuleMapper, Param, ParamId};
+use burn::module::{Module, ModuleMapper, ModuleVisitor, Param, ParamId};
 use burn::tensor::{Gradients, Tensor};
+use itertools::Itertools;
 use rustc_hash::FxHashMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -21,7 +22,11 @@ pub enum Method {
     /// Steps every row, as PyTorch's `Adam` does.
     DenseAdam,
     Sgd,
+    /// Chang's: the gradient, summed over the batch, is cut to a length of at most 1, and then gets momentum.
+    BoundedMomentum,
 }
+
+const MOMENTUM: f32 = 0.9;
 
 pub(super) struct Optimiser {
     method: Method,
@@ -34,21 +39,27 @@ impl Optimiser {
         Self { method, steps: 0, moments: FxHashMap::default() }
     }
 
-    pub fn next_step(&mut self, rate: f32) -> Step<'_> {
+    /// A step down a gradient that is the mean over `examples`.
+    pub fn next_step(&mut self, rate: f32, examples: usize) -> Step<'_> {
         self.steps = self.steps.saturating_add(1);
-        Step { adam: AdamStep::new(rate, self.steps), optimiser: self, rate }
+        Step { adam: AdamStep::new(rate, self.steps), optimiser: self, rate, examples }
     }
 }
 
 pub(super) struct Step<'a> {
     optimiser: &'a mut Optimiser,
     rate: f32,
+    examples: usize,
     adam: AdamStep,
 }
 
 impl Step<'_> {
     /// After the fused ops.
     pub fn of_working(mut self, working: &Working) {
+        self.bound(|| {
+            let working = working.0.borrow();
+            working.values().map(|learnt| sum_of_squares(&learnt.gradient.lock().values)).collect()
+        });
         for (&id, Learnt { values, gradient }) in working.0.borrow_mut().iter_mut() {
             let rows = &mut *gradient.lock();
             // No gradient has reached it yet.
@@ -61,8 +72,23 @@ impl Step<'_> {
     }
 
     /// After plain ones, whose gradients are in burn's graph.
-    pub fn of_module<M: Module>(self, module: M, gradients: Gradients) -> M {
+    pub fn of_module<M: Module>(mut self, module: M, gradients: Gradients) -> M {
+        self.bound(|| {
+            let mut squares = Squares(&gradients, Vec::new());
+            module.visit(&mut squares);
+            squares.1
+        });
         module.map(&mut InGraph(self, gradients))
+    }
+
+    /// Under bounded momentum, scales the rate so as to cut the whole gradient. `squares` gives each
+    /// matrix's sum of squares.
+    fn bound(&mut self, squares: impl FnOnce() -> Vec<f64>) {
+        if self.optimiser.method == Method::BoundedMomentum {
+            // Sorted, since the matrices come in the order of a hash map.
+            let length = squares().into_iter().sorted_by(f64::total_cmp).sum::<f64>().sqrt();
+            self.rate *= (self.examples as f64).min(1.0 / length) as f32;
+        }
     }
 
     fn descend(
@@ -75,6 +101,14 @@ impl Step<'_> {
     ) {
         match self.optimiser.method {
             Method::Sgd => kernels::sgd(self.rate, weights, gradient, width, rows),
+            Method::BoundedMomentum => {
+                let at_rest = || [vec![0.0; weights.len()], Vec::new()];
+                let [velocity, _] = self.optimiser.moments.entry(id).or_insert_with(at_rest);
+                for ((weight, velocity), gradient) in weights.iter_mut().zip(velocity).zip(gradient) {
+                    *velocity = MOMENTUM * *velocity - self.rate * std::mem::take(gradient);
+                    *weight += *velocity;
+                }
+            }
             method => {
                 let (width, rows) =
                     if method == Method::DenseAdam { (weights.len(), &[0][..]) } else { (width, rows) };
@@ -82,6 +116,21 @@ impl Step<'_> {
                 let moments = self.optimiser.moments.entry(id).or_insert_with(zeros);
                 kernels::adam(self.adam, weights, gradient, moments, width, rows);
             }
+        }
+    }
+}
+
+fn sum_of_squares(values: &[f32]) -> f64 {
+    values.iter().map(|&value| f64::from(value).powi(2)).sum()
+}
+
+/// Collects the sum of squares of each matrix's gradient in burn's graph.
+struct Squares<'a>(&'a Gradients, Vec<f64>);
+
+impl ModuleVisitor for Squares<'_> {
+    fn visit_float<const D: usize>(&mut self, param: &Param<Tensor<D>>) {
+        if let Some(gradient) = param.val().grad(self.0) {
+            self.1.push(sum_of_squares(&Matrix::from_primitive(storage::primitive(gradient))));
         }
     }
 }

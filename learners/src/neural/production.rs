@@ -6,13 +6,14 @@ use std::sync::Arc;
 use anyhow::{Result, ensure};
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
-use wugbench_datasets::{Answer, Generator, Input, Schema};
+use wugbench_datasets::{Answer, Generator, Input, Schema, Symbol, generator};
 
 use super::beam::{self, END, Hypothesis, log_probabilities, select_rows};
 use super::coding::{Coding, Message};
+use super::feedback::{self, Feedback};
 use super::fused::Fused;
-use super::network::{self, Initialiser, Network};
-use super::{Batch, Ops, Recipe, Signal, Sizes, damaged, descend, pathways};
+use super::network::{self, Initialiser, Network, Output};
+use super::{Batch, Links, Ops, Recipe, Signal, Sizes, damaged, descend, kernels, pathways};
 use crate::{
     Activity, Candidate, Explain, FitContext, Lesion, Model, Prediction, TrainSet, Unsupported, pack, unpack,
 };
@@ -24,6 +25,8 @@ struct Producer<N: Network> {
     network: N,
     layers: N::Layers,
     coding: Arc<Coding>,
+    /// Whether it is fed its whole last output, and not only its last word.
+    feeds_back: bool,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -31,16 +34,18 @@ struct Saved<L> {
     layers: L,
     coding: Arc<Coding>,
     matrices: Vec<Vec<f32>>,
+    #[serde(default)]
+    feeds_back: bool,
 }
 
 pub(crate) fn load<N: Network>(saved: &[u8]) -> Result<Box<dyn Model>> {
-    let Saved { layers, coding, matrices } = unpack::<Saved<N::Layers>>(saved)?;
+    let Saved { layers, coding, matrices, feeds_back } = unpack::<Saved<N::Layers>>(saved)?;
     ensure!(
         coding.steps <= 2 * wugbench_datasets::read::MOST_SYMBOLS,
         "the saved network's answers are too long"
     );
     let network = N::new(&layers, coding.sizes(), &mut Initialiser::Saved(matrices.into_iter()))?;
-    Ok(Box::new(Producer { network, layers, coding }))
+    Ok(Box::new(Producer { network, layers, coding, feeds_back }))
 }
 
 pub(crate) fn pathways_of<N: Network>(layers: &N::Layers) -> Vec<String> {
@@ -56,6 +61,7 @@ pub(super) fn loss<N: Network>(network: &N, layers: &N::Layers, ops: &dyn Ops, b
 pub(crate) fn fit<N: Network>(
     layers: &N::Layers,
     recipe: &Recipe,
+    Feedback { heard }: Feedback,
     train: &TrainSet,
     context: &mut FitContext,
 ) -> Result<Box<dyn Model>> {
@@ -63,17 +69,20 @@ pub(crate) fn fit<N: Network>(
     let encode = |(input, target): (_, &Answer)| Some((coding.message(input), coding.sentence(target)?));
     let examples = train.inputs.iter().zip(&train.targets).filter_map(encode).collect_vec();
     let network = N::new(layers, coding.sizes(), &mut recipe.initialiser(context))?;
-    let loss = |network: &N, ops: &dyn Ops, batch: &mut [&(Message, Vec<u32>)], _: &mut _| {
+    let loss = |network: &N, ops: &dyn Ops, batch: &mut [&(Message, Vec<u32>)], random: &mut _| {
         batch.sort_by_key(|(_, words)| Reverse(words.len()));
-        loss(
-            network,
-            layers,
-            ops,
-            &Batch::of_sentences(&batch.iter().map(|(message, words)| (message, &words[..])).collect_vec()),
-        )
+        let sentences = batch.iter().map(|(message, words)| (message, &words[..])).collect_vec();
+        let mut batch = Batch::of_sentences(&sentences);
+        batch.fed_back = heard.map(|heard| feedback::cword((network, layers), ops, &batch, heard, random));
+        loss(network, layers, ops, &batch)
     };
     let model = |network| -> Box<dyn Model> {
-        Box::new(Producer { network, layers: layers.clone(), coding: Arc::clone(&coding) })
+        Box::new(Producer {
+            network,
+            layers: layers.clone(),
+            coding: Arc::clone(&coding),
+            feeds_back: heard.is_some(),
+        })
     };
     descend(network, &examples, recipe, &train.validation, context, loss, model)
 }
@@ -82,16 +91,18 @@ impl<N: Network> Producer<N> {
     /// With a `width` of 1, each step takes the most active word.
     fn search(&self, inputs: &[Input], width: usize) -> Vec<Vec<Candidate>> {
         let messages = inputs.iter().map(|input| self.coding.message(input)).collect_vec();
-        let (ops, mut carried) = (Fused::default(), Vec::new());
+        let (ops, mut carried, mut last_output) = (Fused::default(), Vec::new(), None);
+        let mut unsure = vec![Vec::new(); inputs.len()];
         let next = |open: &[Hypothesis], parents: &[usize]| {
             let (row_messages, last_words) =
                 open.iter().map(|open| (&messages[open.input], open.last())).unzip();
             let so_far = carried.iter().map(|layer| select_rows(layer, parents)).collect();
-            let output = self.network.forward(
-                &self.layers,
-                &ops,
-                &Batch::of_one_step(row_messages, last_words, so_far),
-            );
+            let mut step = Batch::of_one_step(row_messages, last_words, so_far);
+            step.fed_back = last_output
+                .as_ref()
+                .map(|output| Links::new(open.len(), feedback::links(&select_rows(output, parents), 0)));
+            let output = self.network.forward(&self.layers, &ops, &step);
+            last_output = self.feeds_back.then(|| feedback::activations(&output.word));
             carried = output.carried;
             let mut scores = log_probabilities(&output.word);
             if !self.coding.marks_end {
@@ -99,19 +110,38 @@ impl<N: Network> Producer<N> {
                     .chunks_mut(self.coding.words.len())
                     .for_each(|row| row[END as usize] = f32::NEG_INFINITY);
             }
+            if self.feeds_back && width == 1 {
+                for (open, scores) in open.iter().zip(scores.chunks(self.coding.words.len())) {
+                    if kernels::maximum(scores).exp() <= 0.5 {
+                        unsure[open.input].push(open.steps.len());
+                    }
+                }
+            }
             scores
         };
-        let candidates = |found: Vec<Hypothesis>| {
-            found.iter().map(|found| self.candidate(&found.steps, found.log_probability)).collect()
-        };
-        beam::search(inputs.len(), width, self.coding.steps, next).into_iter().map(candidates).collect()
+        let found = beam::search(inputs.len(), width, self.coding.steps, next);
+        let candidate = |found: &Hypothesis| self.candidate(found, &unsure[found.input]);
+        found.iter().map(|found| found.iter().map(candidate).collect()).collect()
     }
 
-    fn candidate(&self, words: &[u32], log_probability: f64) -> Candidate {
-        Candidate {
-            answer: words.iter().map(|&word| self.coding.words[word as usize]).collect(),
-            score: log_probability.exp(),
+    /// The network's output along whole sentences, fed as it is when it produces them.
+    fn following(&self, mut batch: Batch) -> Output {
+        let ops = Fused::default();
+        if self.feeds_back {
+            let random = &mut generator("unheard", &[]);
+            batch.fed_back = Some(feedback::cword((&self.network, &self.layers), &ops, &batch, 0.0, random));
         }
+        self.network.forward(&self.layers, &ops, &batch)
+    }
+
+    /// At the steps that are `unsure`, it has a question mark, and so is wrong.
+    fn candidate(&self, found: &Hypothesis, unsure: &[usize]) -> Candidate {
+        let mut words = found.steps.iter().map(|&word| self.coding.words[word as usize]).collect_vec();
+        for &step in unsure {
+            words.resize(words.len().max(step + 1), Symbol::BLANK);
+            words[step] = Symbol::new("?");
+        }
+        Candidate { answer: words.into(), score: found.log_probability.exp() }
     }
 
     fn likeliest(&self, inputs: &[Input]) -> impl Iterator<Item = Candidate> {
@@ -120,17 +150,12 @@ impl<N: Network> Producer<N> {
 
     /// Each word that the network says, with its probability and the activation of any role units.
     fn trace(&self, input: &Input) -> Activity {
-        let answer =
-            self.likeliest(std::slice::from_ref(input)).next().map_or_default(|best| best.answer);
+        let answer = self.likeliest(std::slice::from_ref(input)).next().map_or_default(|best| best.answer);
         let Some(words) = self.coding.sentence(&answer) else {
             return Activity { units: Vec::new(), steps: Vec::new() };
         };
         let message = self.coding.message(input);
-        let output = self.network.forward(
-            &self.layers,
-            &Fused::default(),
-            &Batch::of_sentences(&[(&message, &words)]),
-        );
+        let output = self.following(Batch::of_sentences(&[(&message, &words)]));
         let (scores, roles) = (log_probabilities(&output.word), output.roles);
         let step = |(row, &word): (usize, &u32)| {
             let probability = scores[row * self.coding.words.len() + word as usize].exp();
@@ -183,8 +208,7 @@ impl<N: Network> Model for Producer<N> {
             let batch = Batch::of_sentences(
                 &messages.iter().zip(chunk).map(|(message, (_, words))| (message, &words[..])).collect_vec(),
             );
-            let words =
-                log_probabilities(&self.network.forward(&self.layers, &Fused::default(), &batch).word);
+            let words = log_probabilities(&self.following(batch.clone()).word);
             chunk.iter().for_each(|(index, _)| scores[*index] = 1.0);
             for (row, (index, _)) in batch.steps.iter().flat_map(|rows| rows.zip(chunk)) {
                 scores[*index] *=
@@ -234,7 +258,7 @@ impl<N: Network> Model for Producer<N> {
 
     fn lesioned(&self, lesion: &Lesion, random: &mut Generator) -> Result<Box<dyn Model>> {
         let network = damaged(&self.network, lesion, random)?;
-        Ok(Box::new(Self { network, layers: self.layers.clone(), coding: Arc::clone(&self.coding) }))
+        Ok(Box::new(Self { network, layers: self.layers.clone(), coding: Arc::clone(&self.coding), ..*self }))
     }
 
     fn save(&self) -> Result<Vec<u8>> {
@@ -242,6 +266,7 @@ impl<N: Network> Model for Producer<N> {
             layers: self.layers.clone(),
             coding: Arc::clone(&self.coding),
             matrices: network::matrices(&self.network),
+            feeds_back: self.feeds_back,
         })
     }
 }

@@ -205,7 +205,7 @@ fn both_adams(method: Method, batches: &[[usize; 2]]) -> [Vec<f32>; 2] {
         (Optimiser::new(method), AdamConfig::new().with_epsilon(1e-8).init());
     for &rows in batches {
         loss(&fused, &ours, rows).backward();
-        our_adam.next_step(0.03).of_working(&fused.working);
+        our_adam.next_step(0.03, 1).of_working(&fused.working);
         let gradients = GradientsParams::from_grads(loss(&Plain, &theirs, rows).backward(), &theirs);
         theirs = their_adam.step(0.03, theirs, gradients);
     }
@@ -225,4 +225,29 @@ fn adam_steps_as_burns_does_and_leaves_unused_rows_alone() {
 fn dense_adam_steps_as_burns_does_whichever_rows_are_used() {
     let [ours, theirs] = both_adams(Method::DenseAdam, &[[0, 1], [0, 2], [2, 2], [0, 2], [1, 0]]);
     assert_close(&ours, &theirs, 1e-4);
+}
+
+#[test]
+fn bounded_momentum_cuts_the_summed_gradient_and_keeps_moving() {
+    // The loss (w - 5)² starts at w = 0, so the summed gradient of -10 is cut to -1. The steps are
+    // 0.1, then 0.1 + 0.9 * 0.1. With a target of 0.1, the gradient of -0.2 is left as it is.
+    let after = |ops, target: f32, steps: usize| {
+        let start: Vec<Weights> =
+            vec![burn::module::Param::from_tensor(super::storage::matrix(vec![0.0], [1, 1]).autodiff())];
+        let mut trainer = super::Trainer::new(start, Method::BoundedMomentum, ops);
+        for _ in 0..steps {
+            let loss = |weights: &Vec<Weights>, ops: &dyn Ops| {
+                ops.squared_error(
+                    ops.sum_rows(&weights[0], &Links::picking([0].into_iter()), None),
+                    vec![target],
+                    0.0,
+                )
+            };
+            trainer.update(0.1, 4, loss).unwrap();
+        }
+        network::matrices(&trainer.network())[0][0]
+    };
+    for ops in [super::OpsKind::Fused, super::OpsKind::Plain] {
+        assert_close(&[after(ops, 5.0, 1), after(ops, 5.0, 2), after(ops, 0.1, 1)], &[0.1, 0.29, 0.02], 1e-5);
+    }
 }

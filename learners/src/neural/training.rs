@@ -42,17 +42,26 @@ pub struct Recipe {
     #[default(200)]
     #[schemars(range(min = 1, max = 1_000_000))]
     pub epochs: usize,
+    /// The least number of updates: a small training set gets more epochs to make them. Giving `epochs`
+    /// alone unsets it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schemars(range(max = 1_000_000))]
+    pub updates: Option<usize>,
     /// Examples in one update. `auto` is a 32nd of the training set, up to 32, so that a small set
     /// still gets enough updates.
     #[default(BatchSize::Fixed(USUAL_BATCH))]
     pub batch: BatchSize,
-    /// `adam` steps only the rows of weights that a batch used, `dense-adam` steps all, and `sgd` is plain
-    /// gradient descent.
+    /// `adam` steps only the rows of weights that a batch used, `dense-adam` steps all, `sgd` is plain
+    /// gradient descent, and `bounded-momentum` is Chang's.
     pub optimiser: Method,
-    /// The first learning rate. It falls linearly to zero.
+    /// The first learning rate. It falls linearly to zero, unless `last_rate` is set.
     #[default(0.03)]
     #[schemars(range(min = 0.0))]
     pub rate: f64,
+    /// The rate that is reached halfway through training, and then kept.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schemars(range(min = 0.0))]
+    pub last_rate: Option<f64>,
     /// Initial weights are uniform between minus and plus this, less in an LSTM network's wide layers.
     #[default(1.0)]
     #[schemars(range(min = 0.0))]
@@ -67,9 +76,22 @@ impl Recipe {
         Self { epochs: 60, batch: BatchSize::Auto, rate: 0.005, ..Self::default() }
     }
 
+    /// The learning rate once this share of the updates is made.
+    fn rate_at(&self, progress: f64) -> f64 {
+        match self.last_rate {
+            Some(last) => last + (self.rate - last) * (1.0 - 2.0 * progress).max(0.0),
+            None => self.rate * (1.0 - progress),
+        }
+    }
+
     pub(crate) fn initialiser<'a>(&self, context: &'a mut FitContext) -> Initialiser<'a> {
         Initialiser::random(&mut context.random, self.range as f32)
     }
+}
+
+/// The epochs to train for: the given number, or more if that makes too few updates.
+pub(crate) fn enough_epochs(epochs: usize, least_updates: Option<usize>, updates_per_epoch: usize) -> usize {
+    epochs.max(least_updates.unwrap_or(0).div_ceil(updates_per_epoch.max(1)))
 }
 
 /// Makes the updates of gradient descent, and sums their losses.
@@ -109,7 +131,7 @@ impl<M: Module> Trainer<M> {
         let loss = loss.tensor();
         ensure!(self.total_loss.is_finite(), "the loss became NaN or infinite; lower `rate`");
         let gradients = if count == 1 { loss } else { loss / count as f32 }.backward();
-        let step = self.optimiser.next_step(rate as f32);
+        let step = self.optimiser.next_step(rate as f32, count);
         match self.ops {
             OpsKind::Fused => step.of_working(&self.fused.working),
             OpsKind::Plain => {
@@ -138,11 +160,13 @@ pub(crate) fn descend<M: Module, E>(
 ) -> Result<Box<dyn Model>> {
     let mut trainer = Trainer::new(network, recipe.optimiser, recipe.ops);
     let (mut order, size) = (examples.iter().collect_vec(), recipe.batch.among(examples.len()));
-    let updates = recipe.epochs * order.len().div_ceil(size);
-    let mut rates = (0..updates).map(|update| recipe.rate * (1.0 - update as f64 / updates as f64));
+    let batches = order.len().div_ceil(size);
+    let epochs = enough_epochs(recipe.epochs, recipe.updates, batches);
+    let updates = epochs * batches;
+    let mut rates = (0..updates).map(|update| recipe.rate_at(update as f64 / updates as f64));
     let mut best: Option<(usize, Box<dyn Model>)> = None;
 
-    for epoch in 1..=recipe.epochs {
+    for epoch in 1..=epochs {
         order.shuffle(&mut context.random);
         for (batch, rate) in order.chunks_mut(size).zip(&mut rates) {
             trainer
@@ -158,7 +182,7 @@ pub(crate) fn descend<M: Module, E>(
         let loss = trainer.take_loss() / order.len() as f64;
         context.finish_epoch(&Epoch {
             number: epoch,
-            of: recipe.epochs,
+            of: epochs,
             loss,
             model: &|| model(trainer.network()),
         })?;

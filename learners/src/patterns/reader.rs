@@ -102,7 +102,8 @@ impl Reader {
         for (distance, token) in distances(tokens).zip(tokens) {
             let fit = |(rank, tag): (i32, &Symbol)| {
                 (
-                    self.distances.get(tag).map_or_default(|shares| shares[distance]) / RANK_PENALTY.powi(rank),
+                    self.distances.get(tag).map_or_default(|shares| shares[distance])
+                        / RANK_PENALTY.powi(rank),
                     *tag,
                 )
             };

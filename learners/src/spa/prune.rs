@@ -59,8 +59,7 @@ impl Pruner<'_, '_> {
         let mut as_tree = 0.0;
         for (answer, part) in self.data.divide(question, cases) {
             old.peeking_take_while(|(other, _)| *other < answer).for_each(drop);
-            let mut child =
-                old.next_if(|(other, _)| *other == answer).map_or_default(|(_, child)| child);
+            let mut child = old.next_if(|(other, _)| *other == answer).map_or_default(|(_, child)| child);
             as_tree += self.prune(&mut child, &part);
             draft.branches.push((answer, child));
         }

@@ -6,6 +6,7 @@ mod inflection;
 mod networks;
 mod patterns;
 mod ripper;
+mod simple_rule;
 mod snow;
 mod spa;
 
@@ -134,7 +135,11 @@ fn options_are_checked_and_override_presets() {
     let resolved = resolve("prod-srn", json!({ "epochs": 3 })).unwrap();
     assert_eq!(
         (&resolved["epochs"], &resolved["hidden"], &resolved["optimiser"]),
-        (&json!(3), &json!(200), &json!("adam"))
+        (&json!(3), &json!(128), &json!("adam"))
+    );
+    // A given number of epochs is exact, and an unset option is no part of a cell's key.
+    assert!(
+        !resolved.contains_key("updates") && resolve("prod-srn", json!({})).unwrap().contains_key("updates")
     );
     for (learner, given, advice) in [
         ("prod-srn", json!({ "hiden": 3 }), "did you mean `hidden`"),

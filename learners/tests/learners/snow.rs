@@ -85,3 +85,20 @@ fn numbers_are_binned_on_training_data() {
         ["low", "low", "high", "high"]
     );
 }
+
+#[test]
+fn the_bundle_of_tags_lets_it_learn_what_single_tags_cannot() {
+    // The form is an exclusive or of the two tags.
+    let cells = "a\tx\tSG;NOM\na\ty\tSG;ACC\na\ty\tPL;NOM\na\tx\tPL;ACC\n".repeat(10);
+    let answers = |bundles| {
+        let model = fit(
+            "snow",
+            json!({ "conjunctions": 1, "cycles": 20, "bundles": bundles }),
+            Kind::Inflection,
+            &cells,
+        );
+        model.answers("a\tSG;NOM\na\tSG;ACC\na\tPL;NOM\na\tPL;ACC\n").concat()
+    };
+    assert_eq!(answers(true), "xyyx");
+    assert_ne!(answers(false), "xyyx");
+}

@@ -2,6 +2,7 @@
 
 use indexmap::IndexMap;
 use itertools::Itertools;
+use wugbench_learners::simple_rule;
 
 use super::axis::Axis;
 use super::style::Style;
@@ -9,8 +10,17 @@ use super::{Chart, Point, Series};
 use crate::report::{numbers, published};
 use crate::summary::{Results, Row, StudyInfo};
 
-/// A plot shows at most this many learners: the most accurate.
+/// A plot shows at most this many learners: `simple-rule` and the most accurate.
 const MOST_LEARNERS: usize = 16;
+
+pub(super) fn is_simple_rule(row: &Row) -> bool {
+    row.subject.learner == simple_rule::NAME
+}
+
+/// `simple-rule` as a line to read the learners against.
+pub(super) fn reference(points: Vec<Point>) -> Series {
+    Series { names: Vec::new(), label: simple_rule::NAME.to_owned(), style: Style::REFERENCE, points }
+}
 
 /// Each row's look. Rows of one learner share its colour.
 pub(super) fn styles(rows: &[&Row]) -> Vec<Style> {
@@ -37,7 +47,8 @@ impl<'a> Data<'a> {
             .iter()
             .filter(|row| row.scores.test_accuracy.is_some())
             .enumerate();
-        let best = scored.sorted_by(|a, b| accuracy(b.1).total_cmp(&accuracy(a.1))).take(MOST_LEARNERS);
+        let best = scored.sorted_by(|a, b| accuracy(b.1).total_cmp(&accuracy(a.1)));
+        let best = best.sorted_by_key(|(_, row)| !is_simple_rule(row)).take(MOST_LEARNERS);
         let rows = best.sorted_by_key(|(index, _)| *index).map(|(_, row)| row).collect_vec();
         let learners = rows
             .iter()
@@ -162,12 +173,21 @@ impl<'a> Data<'a> {
             style: series.style.dashed(),
             ..series
         });
+        let last_epoch = self.rows().filter_map(|row| Some(row.curve.last()?.epoch)).max();
+        let rule = self
+            .rows()
+            .find(|row| is_simple_rule(row))
+            .and_then(|row| row.scores.test_accuracy)
+            .zip(last_epoch);
+        let rule = rule.map(|(accuracy, last)| {
+            reference([1, last].map(|epoch| Point::bare(epoch as f64, 100.0 * accuracy)).to_vec())
+        });
         let subtitle = format!("{}; scored on up to 300 of each part", self.size());
         let y = |ys: &[f64]| Axis::percent("accuracy (%)", ys);
         Chart::new(
             self.title("training curves"),
             subtitle,
-            on_training.interleave(on_test).collect(),
+            on_training.interleave(on_test).chain(rule).collect(),
             Axis::epochs,
             y,
         )
@@ -226,7 +246,7 @@ impl<'a> Data<'a> {
     }
 }
 
-/// A row's label, shortened to fit, and marked if some of its cells did not run.
+/// A row's label, shortened to fit, and marked if it has no rank.
 pub(super) fn name(row: &Row) -> String {
     const MOST_LETTERS: usize = 30;
     let letters = row.subject.label.chars().collect_vec();
@@ -239,5 +259,11 @@ pub(super) fn name(row: &Row) -> String {
             .collect(),
         None => row.subject.label.clone(),
     };
-    if row.cells_ok < row.cells { format!("{label} ({} of {})", row.cells_ok, row.cells) } else { label }
+    if row.cells_ok < row.cells {
+        format!("{label} ({} of {})", row.cells_ok, row.cells)
+    } else if row.unfitted {
+        format!("{label} (unfitted)")
+    } else {
+        label
+    }
 }

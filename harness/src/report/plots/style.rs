@@ -44,6 +44,9 @@ impl Style {
         is_joined: true,
     };
 
+    /// The line of `simple-rule`.
+    pub const REFERENCE: Self = Self { colour: RGBColor(0, 0, 0), ..Self::GUIDE };
+
     /// For series that are not learners.
     pub fn numbered(index: usize) -> Self {
         let looks = [
@@ -70,7 +73,7 @@ impl Style {
                 &[0x56b4e9, 0x0072b2, 0x7f9fb5, 0x332288, 0x9988dd, 0x001f33, 0x44aa99, 0x5e2ca5, 0x004488],
             ),
             Family::Linear => (Marker::Triangle, &[0x009e73, 0x117733, 0x999933]),
-            Family::Baseline => (Marker::Diamond, &[0xa0a0a0, 0x555555, 0x000000]),
+            Family::Baseline => (Marker::Diamond, &[0x000000, 0xb0b0b0, 0x666666, 0x8c8060]),
             Family::Other => (Marker::DownTriangle, &[0xcc79a7, 0xaa4499, 0x661100]),
         };
         let [_, red, green, blue] = colours[shade % colours.len()].to_be_bytes();
