@@ -126,7 +126,11 @@ fn statistics(criterion: &mut Criterion) {
         let pairs: Vec<(f64, f64)> =
             (0..count).map(|item| ((item % 11) as f64, (item % 97) as f64)).collect();
         let values: Vec<f64> = pairs.iter().map(|pair| pair.0).collect();
-        time(criterion, ["statistics", "bootstrap"], count, || statistics::bootstrap(&values));
+        time(criterion, ["statistics", "shared-items"], count, || {
+            let mut sums = statistics::ItemSums::default();
+            (0..10).for_each(|_| sums.add(&values, &[]));
+            sums.shared()
+        });
         time(criterion, ["statistics", "spearman"], count, || statistics::spearman(&pairs));
     }
 }
@@ -136,7 +140,7 @@ fn reports(criterion: &mut Criterion) {
     for name in ["quick", "ling1993", "chang2002", "hughes", "growth", "matrix"] {
         let folder = tempfile::tempdir().unwrap();
         let stored = Path::new(env!("CARGO_MANIFEST_DIR")).join("../results").join(name);
-        for file in ["plan.json", "results.json"] {
+        for file in ["plan.json", if name == "quick" { "results.json" } else { "results.json.gz" }] {
             std::fs::copy(stored.join(file), folder.path().join(file)).unwrap();
         }
         let plan: Value = serde_json::from_slice(&std::fs::read(stored.join("plan.json")).unwrap()).unwrap();

@@ -349,7 +349,7 @@ fn sniff(text: &str, kind: Option<Kind>) -> Dialect {
     };
     let sample = lines.join("\n");
     let looks_like_tags = |cell: &str| cell.split(';').skip(1).all(|tag| !tag.contains(char::is_lowercase));
-    let mut candidates = [b'|', b',', b';']
+    let mut candidates = (*b"|,;")
         .map(|separator| {
             let (mut reader, mut record) = (quoted_reader(&sample, separator), csv::ByteRecord::new());
             let width = || reader.read_byte_record(&mut record).ok()?.then(|| record.len());

@@ -13,7 +13,8 @@ use crate::evaluate::predict;
 use crate::experiment::Lineup;
 use crate::terminal::{print, printable};
 
-const USUAL: &str = "spa,spa-lgg,affix-rules,mgl,tolerance,analogy,rumelhart-mcclelland,macwhinney-leinbach,dual-path,seq2seq,transducer";
+/// `spa` has its paper's coding, under which its rules name phonemes and can be read.
+const USUAL: &str = "spa:under=left:label=spa,spa-lgg,affix-rules,mgl,tolerance,analogy,rumelhart-mcclelland,macwhinney-leinbach,dual-path,seq2seq,transducer";
 const MOST_PHONEMES: usize = 50;
 
 #[derive(Args)]
