@@ -30,6 +30,7 @@ def test_the_tutorial_ends_in_a_typeset_table(tmp_path):
         ("matrix", 10),
         ("growth", 10),
         ("wugs", 2),
+        ("tuning", 10),
     ],
 )
 def test_the_committed_results_verify(wugbench, name, sample):
@@ -42,14 +43,20 @@ def test_the_committed_results_verify(wugbench, name, sample):
 
 def test_the_readme_has_the_committed_accuracies():
     readme = (ROOT / "README.md").read_text()
-    for learner in json.loads((ROOT / "results/quick/results.json").read_text())["ranking"]["learners"]:
-        line = next(line for line in readme.splitlines() if line.startswith(f"| `{learner['label']}` |"))
-        assert re.findall(r"\| (\d+\.\d) \(", line) == [
-            f"{100 * share:.1f}" for share in learner["accuracies"]
-        ]
+    rows = json.loads((ROOT / "results/quick/results.json").read_text())["summary"]
+    for label in {row["label"] for row in rows}:
+        line = next(line for line in readme.splitlines() if line.startswith(f"| `{label}` |"))
+        own = [row for row in rows if row["label"] == label and row["step"] == 2]
+        assert re.findall(r"(\d+\.\d)\** \(", line) == [f"{100 * row['test_accuracy']:.1f}" for row in own]
+
+
+def test_the_committed_results_are_small():
+    files = subprocess.check_output(["git", "ls-files", "results"], cwd=ROOT, text=True).splitlines()
+    assert 0 < sum((ROOT / file).stat().st_size for file in files) < 25e6
 
 
 def test_links_lead_somewhere():
-    for page in [*ROOT.glob("*.md"), ROOT / "datasets/data/README.md", *ROOT.glob("docs/*.md")]:
+    pages = ["*.md", "datasets/data/README.md", "docs/*.md", "results/*/report.md"]
+    for page in (page for pattern in pages for page in ROOT.glob(pattern)):
         for link in re.findall(r"\]\((?!http)([^)#]+)", page.read_text()):
             assert (page.parent / link).exists(), f"{page.name}: {link}"

@@ -1,6 +1,7 @@
 """These need WUGBENCH_DATA to name a folder that has the named sets."""
 
 import functools
+import gzip
 import http.server
 import json
 import os
@@ -47,7 +48,9 @@ def test_the_shared_task_folder_has_its_known_overlaps(run):
 def test_affix_rules_beat_the_official_baseline_everywhere(run):
     baseline = [80.6, 55.3, 57.1, 14.1, 90.9, 72.1, 84.5, 33.0, 94.7, 82.3, 90.7, 72.6]
     ours = [100 * row["test_accuracy"] for row in run("conll2017 --learners affix-rules")["summary"]]
-    committed = json.loads((ROOT / "results/conll2017/results.json").read_text())["summary"]
+    committed = json.loads(gzip.decompress((ROOT / "results/conll2017/results.json.gz").read_bytes()))[
+        "summary"
+    ]
     assert ours == [100 * row["test_accuracy"] for row in committed if row["learner"] == "affix-rules"]
     assert len(ours) == 12 and all(accuracy > theirs for accuracy, theirs in zip(ours, baseline))
 

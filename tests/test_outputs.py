@@ -72,27 +72,58 @@ def test_the_page_works_offline_and_filters_its_items(awkward):
         assert (len(requests), errors) == (1, [])
 
 
+def fits_and_items_interval(first, second, groups, allowance):
+    """A difference's interval, from a table of repeats by groups of items."""
+    values = [hits(a) - hits(b) for a, b in zip(first, second)]
+    means, repeats = numpy.array([value.mean() for value in values]), len(values)
+    shares = pandas.concat(
+        [
+            pandas.Series((value - value.mean()) / len(value)).groupby(own or list(range(len(value)))).sum()
+            for value, own in zip(values, groups * repeats if len(groups) == 1 else groups)
+        ],
+        axis=1,
+    ).fillna(0)
+    products, count = (shares.T @ shares).to_numpy(), len(shares)
+    shared = max(products[~numpy.eye(repeats, dtype=bool)].mean(), 0) * count / (count - 1)
+    margin = numpy.hypot(
+        stats.t.ppf(0.975, repeats - 1) * stats.sem(means),
+        stats.t.ppf(0.975, count - 1) * numpy.sqrt(allowance * shared),
+    )
+    return [means.mean() - margin, means.mean() + margin]
+
+
+def hits(cell):
+    bits = numpy.unpackbits(numpy.frombuffer(bytes.fromhex(cell["hits"]), numpy.uint8), bitorder="little")
+    return bits[: cell["test_size"]].astype(float)
+
+
 def test_the_committed_statistics_are_scipys():
-    results = json.loads((ROOT / "results/quick/results.json").read_text())
-    accuracies = pandas.DataFrame(results["cells"]).groupby(["study", "step", "label"])["test_accuracy"]
+    results, plan = (
+        json.loads((ROOT / f"results/quick/{name}.json").read_text()) for name in ["results", "plan"]
+    )
+    groups = {study["name"]: tests["groups"] for study, tests in zip(plan["studies"], plan["tests"])}
+    cells = {}
+    for cell in results["cells"]:
+        cells.setdefault((cell["study"], cell["step"], cell["label"]), []).append(cell)
     checked = set()
     for pair in results["comparisons"]:
-        first, second = (
-            accuracies.get_group((pair["study"], pair["step"], pair[side])) for side in ("first", "second")
-        )
-        method = (pair["interval"] or {}).get("method")
+        first, second = (cells[pair["study"], pair["step"], pair[side]] for side in ("first", "second"))
+        interval = pair["interval"] or {}
+        method = interval.get("method")
         if method == "t":
-            assert pair["p"] == pytest.approx(stats.ttest_rel(first, second).pvalue, rel=1e-6)
-        elif method == "corrected-t":
-            d = first.to_numpy() - second.to_numpy()
-            t = d.mean() / numpy.sqrt((1 / 10 + 300 / pair["train_size"]) * d.var(ddof=1))
-            assert pair["p"] == pytest.approx(2 * stats.t.sf(abs(t), 9), rel=1e-6)
-        elif method == "item-bootstrap":
+            accuracies = ([cell["test_accuracy"] for cell in side] for side in (first, second))
+            assert pair["p"] == pytest.approx(stats.ttest_rel(*accuracies).pvalue, rel=1e-6)
+        elif method == "fits-and-items":
+            allowance = 1.75 if pair["study"] == "past-tense" else 1
+            expected = fits_and_items_interval(first, second, groups[pair["study"]], allowance)
+            assert [interval["low"], interval["high"]] == pytest.approx(expected, abs=1e-6)
+            assert (pair["p"] < 0.05) == (interval["low"] > 0)
+        elif method == "items" and pair["study"] == "attachment":
             test = pair["mcnemar"]
             exact = stats.binomtest(test["first_only"], test["first_only"] + test["second_only"]).pvalue
-            assert test["p"] == pytest.approx(exact, rel=1e-6)
+            assert pair["p"] == pytest.approx(exact, rel=1e-6)
         checked.add(method)
-    assert checked >= {"t", "corrected-t", "item-bootstrap"}
+    assert checked >= {"t", "fits-and-items", "items"}
     friedman = stats.friedmanchisquare(*(learner["accuracies"] for learner in results["ranking"]["learners"]))
     assert results["ranking"]["friedman_p"] == pytest.approx(friedman.pvalue)
 

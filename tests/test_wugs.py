@@ -221,7 +221,8 @@ def test_vocabularies_are_nested_and_start_from_the_frequent_words(wugbench):
 
 def test_growth_reports_over_regularisation(run):
     results = run(
-        "--task past-tense --sampling growth --train-size 20,500 --learners tolerance,spa:m=5 --repeats 3"
+        "--task past-tense --representation left --sampling growth --train-size 20,500 "
+        "--learners tolerance,spa:m=5 --repeats 3"
     )
     rates = {(row["learner"], row["train_size"]): row["overregularised"] for row in results["summary"]}
     # One lists every exception that it meets, and the other prunes them away as regulars come to dominate.

@@ -32,7 +32,7 @@ use crate::terminal::{note, print};
 #[derive(Parser)]
 #[command(name = "wugbench", version, max_term_width = 100)]
 #[command(after_help = "Examples:
-  wugbench run                    six learners on three tasks, into results/quick
+  wugbench run                    ten learners on three tasks, into results/quick
   wugbench run --data mine.csv    the same learners on your data
   wugbench wug spling             each learner's past tense of an invented verb
 

@@ -50,7 +50,7 @@ pub struct Results {
     pub summary: Vec<Row>,
     /// Paired differences between the learners of one study and training size.
     pub comparisons: Vec<Comparison>,
-    /// For each study and training size, who is best.
+    /// For each study and training size, who is best. Invented words have no right answer, and so no best.
     #[serde(default)]
     pub verdicts: Vec<Verdict>,
     /// Across studies, if there are several.
@@ -282,6 +282,9 @@ impl Results {
             cells: finished.iter().map(record).collect(),
             unfinished: plan.cells.len() - finished.len(),
         };
+        let invented = results.studies.iter().filter(|study| study.has_no_right_answers());
+        let invented = invented.map(|study| &study.name).collect_vec();
+        results.verdicts.retain(|verdict| !invented.contains(&&verdict.study));
         results.ranking = Ranking::new(plan, &results).filter(|_| !plan.outline.unranked);
         results.factors =
             results.studies.iter().flat_map(|study| Factors::all(results.rows(&study.name))).collect();

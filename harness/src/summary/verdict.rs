@@ -138,7 +138,8 @@ impl Verdict {
             train_size: best.subject.train_size,
             best: contest.pick()?,
             needs: leads().filter_map(|lead| lead.needs).max(),
-            is_solved_by_a_constant: best.fits().all(|fit| fit.scores.by_class.len() == 1),
+            is_solved_by_a_constant: best.fits().flat_map(|fit| fit.scores.by_class.keys()).unique().count()
+                == 1,
             unfitted,
             against_next: leads().next().cloned(),
             against_simple_rule: simple_rule.map(|(_, lead)| lead.clone()),

@@ -182,6 +182,7 @@ fn the_debates_experiments_have_every_table_and_figure() {
         number(&regular["correct"]) / number(&cell["by_tag"]["regular"]["n"]),
         number(&cell["by_tag"]["regular"]["accuracy"])
     );
+    assert!(list(&results["verdicts"]).iter().all(|verdict| verdict["study"] != "pseudo-verbs"));
     desk.ok("verify out");
 
     let factors =

@@ -119,6 +119,11 @@ fn a_test_that_a_constant_solves_has_no_winner() {
     );
     assert_eq!(results["verdicts"][0]["is_solved_by_a_constant"], true);
     assert!(report.contains("there is no winner") && !report.contains("clear lead"));
+
+    // A fold of one row has one label too, but not the same as the other folds.
+    let left_out =
+        Desk::new().write("t.csv", &colours()).run("--data t.csv --folds 60 --learners spa,majority");
+    assert_eq!(left_out["verdicts"][0]["is_solved_by_a_constant"], false);
 }
 
 #[test]
